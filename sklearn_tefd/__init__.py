@@ -1,0 +1,53 @@
+"""scikit-learn estimators that detect and diagnose faults in industrial processes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from sklearn_tefd.classifiers import (
+        ENNClassifier,
+        KELMClassifier,
+        MultiBoostClassifier,
+    )
+    from sklearn_tefd.features import (
+        MarginDiscriminantProjection,
+        XGBImportanceSelector,
+    )
+    from sklearn_tefd.model_selection import AVSSASearchCV, BlockedKFold
+    from sklearn_tefd.pipeline import Pipeline, make_mdpap_mbenn, make_xgb_avssa_kelm
+    from sklearn_tefd.sampling import APSampleSelector, ResampledClassifier
+
+__all__ = [
+    "APSampleSelector",
+    "AVSSASearchCV",
+    "BlockedKFold",
+    "ENNClassifier",
+    "KELMClassifier",
+    "MarginDiscriminantProjection",
+    "MultiBoostClassifier",
+    "Pipeline",
+    "ResampledClassifier",
+    "XGBImportanceSelector",
+    "make_mdpap_mbenn",
+    "make_xgb_avssa_kelm",
+]
+
+_METHOD_MODULES = ("classifiers", "features", "model_selection", "sampling", "pipeline")
+_OTHER_MODULES = ("datasets", "metrics")
+
+
+def __getattr__(name: str) -> Any:
+    # Importing scikit-learn takes a second, which `sklearn-tefd --help` must not pay.
+    if name in _METHOD_MODULES + _OTHER_MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in __all__:
+        for module in map(__getattr__, _METHOD_MODULES):
+            if name in module.__all__:
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_METHOD_MODULES, *_OTHER_MODULES]

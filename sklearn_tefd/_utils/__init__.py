@@ -1,0 +1,1 @@
+"""Plumbing that the method folders share. It imports none of them."""

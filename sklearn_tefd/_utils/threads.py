@@ -1,0 +1,69 @@
+"""Work cut into blocks, and blocks run on threads."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CELLS_PER_BLOCK = 2**17  # a megabyte of float64, which stays in a core's cache
+_cores_in_use = threading.Lock()
+
+
+def slices(length: int, size: int) -> list[slice]:
+    """Cut ``range(length)`` into slices of ``size``, the last one shorter."""
+    return [slice(at, min(at + size, length)) for at in range(0, length, size)]
+
+
+def row_blocks(
+    n_rows: int, n_columns: int, cells: int = _CELLS_PER_BLOCK
+) -> list[slice]:
+    """Cut rows into blocks of about ``cells`` values each."""
+    return slices(n_rows, max(1, cells // max(1, n_columns)))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def claim_cores() -> Iterator[int]:
+    """Take BLAS's threads for our own use, and yield how many there are.
+
+    Following BLAS means that ``threadpool_limits``, ``OMP_NUM_THREADS`` and joblib's
+    worker limits all hold. The limit is process-wide, so only one caller at a time
+    gets the cores; nested and concurrent callers get one.
+    """
+    if not _cores_in_use.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        counts = [library.num_threads for library in _blas().lib_controllers]
+        with _blas().limit(limits=1):
+            yield min(counts, default=0) or joblib.cpu_count()
+    finally:
+        _cores_in_use.release()
+
+
+def thread_map(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_threads: int | None = None,
+) -> list[Result]:
+    """Apply a function that releases the GIL to each item, one BLAS thread each."""
+    if len(items) < 2:
+        return [function(item) for item in items]
+    with claim_cores() as n_cores:
+        n_threads = min(n_threads or n_cores, len(items))
+        if n_threads == 1:
+            return [function(item) for item in items]
+        with ThreadPoolExecutor(n_threads) as pool:
+            return list(pool.map(function, items))

@@ -1,0 +1,17 @@
+"""Names for the types that recur in signatures."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+"""An array that has been validated."""
+
+Data: TypeAlias = Any
+"""What a user passes for X, y or weights: a frame, an array or nested lists."""
+
+Estimator: TypeAlias = Any
+"""A scikit-learn estimator, whose methods depend on its parameters."""
+
+Seed: TypeAlias = int | np.random.RandomState | None

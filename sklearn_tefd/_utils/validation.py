@@ -1,0 +1,96 @@
+"""Checks of parameters, training rows and weights."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array, check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sklearn_tefd._utils.typing import Array, Data, Estimator, Seed
+
+
+def check_option(value: object, name: str, options: Collection[object]) -> None:
+    """Refuse a parameter that is not one of ``options``."""
+    if not isinstance(value, str | None) or value not in options:
+        listed = ", ".join(map(repr, options))
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_count(value: object, name: str, minimum: int = 1) -> None:
+    """Refuse a parameter that is not a whole number of at least ``minimum``."""
+    check_scalar(value, name, Integral, min_val=minimum)
+
+
+def check_real(
+    value: Any,
+    name: str,
+    low: float = 0,
+    high: float | None = None,
+    closed: Literal["left", "right", "both", "neither"] = "neither",
+) -> None:
+    """Refuse a parameter that is not a finite number in the interval."""
+    check_scalar(
+        value, name, Real, min_val=low, max_val=high, include_boundaries=closed
+    )
+    if not np.isfinite(value):
+        raise ValueError(f"{name} must be finite; got {value!r}.")
+
+
+def make_rng(random_state: Seed) -> np.random.Generator:
+    """Return a generator of our own, so numpy's global state is never advanced."""
+    if random_state is None:
+        return np.random.default_rng()
+    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+
+
+def check_weights(sample_weight: Data, n_rows: int) -> Array:
+    """Return one non-negative weight per row; ``None`` means ones."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but X has {n_rows} rows."
+        )
+    if (weights < 0).any():
+        raise ValueError("sample_weight must not be negative.")
+    if not weights.any():
+        raise ValueError("sample_weight must hold at least one non-zero weight.")
+    return weights
+
+
+def check_labels_present(y: Data) -> None:
+    """Refuse missing labels, whatever their type."""
+    if y is None:
+        return
+    # Converting ["a", nan] without a dtype would turn the gap into the text "nan".
+    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if n_missing := np.count_nonzero(pd.isna(labels)):
+        raise ValueError(
+            f"Input y contains NaN: {n_missing} of its labels are missing. "
+            "Label those rows or drop them."
+        )
+
+
+def validate_labelled(
+    estimator: Estimator, X: Data, y: Data, **options: Any
+) -> tuple[Array, Array]:
+    """Validate training rows and their class labels; X is float64 by default."""
+    check_labels_present(y)
+    X, y = validate_data(estimator, X, y, **{"dtype": np.float64, **options})
+    check_classification_targets(y)
+    return X, y
+
+
+def validate_new_rows(estimator: Estimator, X: Data, **options: Any) -> Array:
+    """Validate rows given to a fitted estimator; X is float64 by default."""
+    check_is_fitted(estimator)
+    return validate_data(estimator, X, reset=False, **{"dtype": np.float64, **options})

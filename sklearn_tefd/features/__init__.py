@@ -1,0 +1,5 @@
+"""Transformers that select, project or derive columns."""
+
+from sklearn_tefd.features._xgb_selector import XGBImportanceSelector
+
+__all__ = ["XGBImportanceSelector"]
