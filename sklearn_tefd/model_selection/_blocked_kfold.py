@@ -1,0 +1,160 @@
+"""Cross-validation for rows that are in time order."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import maximum_filter1d
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import type_of_target
+
+from sklearn_tefd._utils.runs import ShuffledRowsError, Timeline, run_starts
+from sklearn_tefd._utils.typing import Array, Data
+from sklearn_tefd._utils.validation import check_count, check_labels_present
+
+_LONGEST_AUTO_GAP = 20
+
+
+def assign_blocks(codes: Array, n_splits: int) -> Array:
+    """Return each row's fold, cutting every class into contiguous blocks."""
+    folds = np.empty(len(codes), dtype=int)
+    next_fold = 0
+    for code in range(codes.max() + 1):
+        rows = np.flatnonzero(codes == code)
+        if len(rows) >= n_splits:
+            folds[rows] = np.arange(len(rows)) * n_splits // len(rows)
+        else:  # tiny classes take turns, so that no fold is left empty
+            folds[rows] = (next_fold + np.arange(len(rows))) % n_splits
+            next_fold += len(rows)
+    return folds
+
+
+def assign_runs(codes: Array, runs: Array, n_splits: int) -> Array | None:
+    """Return each row's fold with runs kept whole, or ``None`` if too few."""
+    counts = np.zeros((runs.max() + 1, codes.max() + 1))
+    np.add.at(counts, (runs, codes), 1)
+    shares = counts / counts.sum(axis=0)
+    held = np.zeros((n_splits, shares.shape[1]))
+    fold_of_run = np.empty(len(shares), dtype=int)
+    for run in np.argsort(-shares.max(axis=1), kind="stable"):
+        fold_of_run[run] = np.lexsort((held.sum(axis=1), held @ shares[run]))[0]
+        held[fold_of_run[run]] += shares[run]
+    # Every fold must test something, and leave a fair part of each class to train on.
+    if not held.any(axis=1).all() or held.max() > 0.7:
+        return None
+    return fold_of_run[runs]
+
+
+class BlockedKFold(BaseCrossValidator):
+    """Folds of whole runs, or of contiguous blocks of every class.
+
+    Neighbouring rows of a process are near copies, so shuffled folds test on what
+    was trained on. Runs are read from ``groups``, or else from the index of X. They
+    are kept whole if every fold gets one and no fold gets over 70% of a class.
+    Otherwise each class is cut into blocks, and rows next to a test block are left
+    out of training.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+        Number of folds, at least 2.
+    gap : int or "auto", default="auto"
+        Rows left out on each side of a test block. ``"auto"`` is a tenth of the
+        median class's block, at most 20, and 0 if the labels alternate from row to
+        row. The gap never takes a class's last
+        training rows.
+
+    Examples
+    --------
+    >>> from sklearn_tefd import BlockedKFold
+    >>> X, y = [[0.0]] * 12, [0] * 6 + [1] * 6
+    >>> train, test = next(BlockedKFold(3, gap=1).split(X, y))
+    >>> test.tolist(), train.tolist()
+    ([0, 1, 6, 7], [3, 4, 9, 10, 11])
+    """
+
+    __metadata_request__split: ClassVar = {"groups": True}
+
+    def __init__(self, n_splits: int = 5, *, gap: int | str = "auto") -> None:
+        check_count(n_splits, "n_splits", 2)
+        if gap != "auto":
+            check_count(gap, "gap", 0)
+        self.n_splits = n_splits
+        self.gap = gap
+
+    def split(
+        self, X: Data, y: Data = None, groups: Data = None
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield the training and test rows of each fold.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows in time order.
+        y : array-like of shape (n_samples,), default=None
+            Class labels. With none, or a continuous target, all rows are one class.
+        groups : array-like of shape (n_samples,), default=None
+            The run of each row.
+
+        Yields
+        ------
+        train, test : ndarray
+            Positions of rows, in time order.
+        """
+        check_consistent_length(X, y, groups)
+        runs = _run_codes(X, groups)
+        if len(runs) < self.n_splits:
+            raise ValueError(
+                f"Cannot make n_splits={self.n_splits} folds of n_samples={len(runs)}."
+            )
+        codes = _class_codes(y, len(runs))
+        folds, gap = assign_runs(codes, runs, self.n_splits), 0
+        if folds is None:
+            folds, gap = assign_blocks(codes, self.n_splits), self._gap(codes)
+        for fold in range(self.n_splits):
+            test = folds == fold
+            train = ~maximum_filter1d(test, 2 * gap + 1, mode="constant")
+            train |= ~test & ~np.isin(codes, codes[train])
+            yield np.flatnonzero(train), np.flatnonzero(test)
+
+    def get_n_splits(self, X: Data = None, y: Data = None, groups: Data = None) -> int:
+        """Return the number of folds.
+
+        Parameters
+        ----------
+        X, y, groups : object
+            Ignored.
+
+        Returns
+        -------
+        n_splits : int
+            The number of folds.
+        """
+        return self.n_splits
+
+    def _gap(self, codes: Array) -> int:
+        if self.gap != "auto":
+            return int(self.gap)
+        # Classes that alternate row by row are not stretches of a process.
+        if (codes[1:] != codes[:-1]).mean() > 0.2:
+            return 0
+        block = np.median(np.bincount(codes)) / self.n_splits
+        return min(int(block / 10), _LONGEST_AUTO_GAP)
+
+
+def _class_codes(y: Data, n_rows: int) -> Array:
+    check_labels_present(y)
+    if y is None or type_of_target(y) not in ("binary", "multiclass"):
+        return np.zeros(n_rows, dtype=int)
+    return pd.factorize(column_or_1d(y))[0]
+
+
+def _run_codes(X: Data, groups: Data) -> Array:
+    if groups is not None:
+        return pd.factorize(column_or_1d(groups), use_na_sentinel=False)[0]
+    try:
+        return np.cumsum(run_starts(X)) - 1
+    except ShuffledRowsError:  # such rows have no stretches, but may name their runs
+        return pd.factorize(Timeline.of(X).runs, use_na_sentinel=False)[0]

@@ -1,0 +1,187 @@
+"""Fitting and scoring one candidate on one fold."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, get_tags
+
+from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd.model_selection._scoring import Scoring
+from sklearn_tefd.model_selection._shortcut import FinalStep
+
+
+@dataclass(frozen=True)
+class Task:
+    """What all folds of one search have in common."""
+
+    estimator: Estimator
+    X: Data
+    y: Data
+    fit_params: dict[str, Any]
+    score_params: dict[str, Any]
+    scoring: Scoring
+    raise_errors: bool
+    return_train_score: bool
+
+    def take(self, rows: Array, train: Array) -> tuple[Data, Data]:
+        """Return some rows; of a pairwise X, only the training columns."""
+        X = _safe_indexing(self.X, rows)
+        if get_tags(self.estimator).input_tags.pairwise:
+            X = _safe_indexing(X, train, axis=1)
+        return X, None if self.y is None else _safe_indexing(self.y, rows)
+
+    def fit(
+        self, params: dict[str, Any], X: Data, y: Data, fit_params: dict[str, Any]
+    ) -> Estimator:
+        """Fit a fresh copy of the estimator with a candidate's settings."""
+        model = clone(self.estimator).set_params(**clone(params, safe=False))
+        model.fit(*((X,) if y is None else (X, y)), **fit_params)
+        return model
+
+    def take_params(self, params: dict[str, Any], rows: Array) -> dict[str, Any]:
+        """Cut the parameters that have an entry per row."""
+        n_rows = _length(self.X)
+        return {
+            name: _safe_indexing(value, rows) if _length(value) == n_rows else value
+            for name, value in params.items()
+        }
+
+
+def _length(value: Any) -> int | None:
+    if isinstance(value, list | tuple):
+        return len(value)
+    return value.shape[0] if getattr(value, "shape", ()) else None
+
+
+@dataclass
+class Outcome:
+    """The result of one candidate on one fold. A failure has no scores."""
+
+    test: dict[str, float] = field(default_factory=dict)
+    train: dict[str, float] = field(default_factory=dict)
+    fit_time: float = 0.0
+    score_time: float = 0.0
+    error: Exception | None = None
+
+
+class Fold:
+    """A fold on which each candidate is fitted from the start."""
+
+    def __init__(self, task: Task, train: Array, test: Array) -> None:
+        self.task, self.train, self.test = task, train, test
+        self.n_rows = len(train)
+
+    def evaluate(self, params: dict[str, Any]) -> Outcome:
+        """Fit a candidate and score it."""
+        outcome, started = Outcome(), perf_counter()
+        try:
+            model = self._fit(params)
+            outcome.fit_time = perf_counter() - started
+            outcome.test = self._score(model, on_train=False)
+            outcome.score_time = perf_counter() - started - outcome.fit_time
+            if self.task.return_train_score:
+                outcome.train = self._score(model, on_train=True)
+        except Exception as error:
+            if self.task.raise_errors:
+                raise
+            outcome.error = error.with_traceback(None)  # its frames hold the data
+        return outcome
+
+    def _fit(self, params: dict[str, Any]) -> Estimator:
+        fit_params = self.task.take_params(self.task.fit_params, self.train)
+        return self.task.fit(params, *self._data(on_train=True), fit_params)
+
+    def _data(self, on_train: bool) -> tuple[Data, Data]:
+        return self.task.take(self.train if on_train else self.test, self.train)
+
+    def _score(self, model: Estimator, on_train: bool) -> dict[str, float]:
+        rows = self.train if on_train else self.test
+        params = self.task.take_params(self.task.score_params, rows)
+        return self.task.scoring.score(model, *self._data(on_train), params)
+
+
+class SharedFold(Fold):
+    """A fold whose earlier steps, validation and scaling serve every candidate."""
+
+    def __init__(
+        self, task: Task, train: Array, test: Array, step: FinalStep, max_samples: float
+    ) -> None:
+        super().__init__(task, train, test)
+        self.step = step
+        X, y = task.take(train, train)
+        self.test_data = X_test, y_test = task.take(test, train)
+        self.front = clone(step.front) if step.front else None
+        if self.front:
+            X = self.front.fit_transform(X, y)
+            if task.scoring.needs_only_predictions:
+                self.test_data = self.front.transform(X_test), y_test
+        self.n_features = np.shape(X)[-1]
+
+        # Thinned after the earlier steps, which may need every row's neighbours.
+        kept = np.arange(len(train))
+        if (
+            len(train) > max_samples
+            and not get_tags(task.estimator).input_tags.pairwise
+        ):
+            kept = thin(np.asarray(y), max_samples)
+            X, y = _safe_indexing(X, kept), _safe_indexing(y, kept)
+        self.n_rows = len(kept)
+        fit_params = step.own(task.take_params(task.fit_params, train[kept]))
+        self.fit_candidate: Callable[[dict[str, Any]], Estimator] = (
+            step.shortcut.prepare(X, y, **fit_params)
+        )
+
+    def _fit(self, params: dict[str, Any]) -> Estimator:
+        return self.fit_candidate(self.step.own(params))
+
+    def _data(self, on_train: bool) -> tuple[Data, Data]:
+        return super()._data(on_train) if on_train else self.test_data
+
+    def _score(self, model: Estimator, on_train: bool) -> dict[str, float]:
+        if self.front and (on_train or not self.task.scoring.needs_only_predictions):
+            name = self.step.prefix.removesuffix("__")
+            model = Pipeline([*self.front.steps, (name, model)])
+        return super()._score(model, on_train)
+
+
+def thin(y: Array, n_rows: float) -> Array:
+    """Return about ``n_rows`` positions, evenly spaced within every class."""
+    kept = []
+    for label in np.unique(y):
+        rows = np.flatnonzero(y.ravel() == label)
+        n_kept = max(1, int(len(rows) * n_rows / len(y)))
+        kept.append(rows[(2 * np.arange(n_kept) + 1) * len(rows) // (2 * n_kept)])
+    return np.sort(np.concatenate(kept))
+
+
+def make_folds(
+    task: Task,
+    splits: list[tuple[Array, Array]],
+    step: FinalStep | None,
+    searched: Collection[str],
+    max_samples: int | None,
+) -> list[Fold]:
+    """Return shared folds if the candidates allow it, and plain ones otherwise."""
+    if step and step.covers(searched, task.fit_params):
+        # Plain folds then meet the same error, where error_score applies to it.
+        with suppress(ValueError):
+            return [
+                SharedFold(task, *split, step, max_samples or np.inf)
+                for split in splits
+            ]
+    return [Fold(task, *split) for split in splits]
+
+
+def final_width(folds: list[Fold], step: FinalStep) -> int:
+    """Return the number of columns that reach the final step."""
+    fold = folds[0]
+    if isinstance(fold, SharedFold):
+        return fold.n_features
+    X, y = fold.task.take(fold.train, fold.train)
+    return np.shape(clone(step.front).fit_transform(X, y) if step.front else X)[-1]

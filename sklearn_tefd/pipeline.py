@@ -1,0 +1,91 @@
+"""A pipeline whose steps need no names, and each paper's pipeline."""
+
+from typing import Any
+
+import sklearn.pipeline
+from scipy.stats import loguniform
+
+from sklearn_tefd._utils.typing import Seed
+from sklearn_tefd.classifiers import KELMClassifier
+from sklearn_tefd.features import XGBImportanceSelector
+from sklearn_tefd.model_selection import AVSSASearchCV
+
+__all__ = ["Pipeline", "make_xgb_avssa_kelm"]
+
+
+class Pipeline(sklearn.pipeline.Pipeline):
+    """scikit-learn's pipeline, which here also takes steps without names.
+
+    Such steps are named as by :func:`~sklearn.pipeline.make_pipeline`. For all else,
+    see :class:`sklearn.pipeline.Pipeline`.
+
+    Parameters
+    ----------
+    steps : list
+        Estimators, ``(name, estimator)`` pairs, or a mixture.
+    transform_input : list of str, default=None
+        Metadata to transform along with X.
+    memory : str or joblib.Memory, default=None
+        Where to cache fitted transformers.
+    verbose : bool, default=False
+        Whether to print the time of each step.
+
+    Examples
+    --------
+    >>> from sklearn_tefd import KELMClassifier, Pipeline, XGBImportanceSelector
+    >>> model = Pipeline([XGBImportanceSelector(), ("kelm", KELMClassifier())])
+    >>> list(model.named_steps)
+    ['xgbimportanceselector', 'kelm']
+    """
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Here and not in __init__, so that set_params(steps=...) names them too.
+        super().__setattr__(name, _name_steps(value) if name == "steps" else value)
+
+
+def _name_steps(steps: Any) -> Any:
+    def is_named(step: Any) -> bool:
+        return isinstance(step, tuple | list)
+
+    if not isinstance(steps, list | tuple) or all(map(is_named, steps)):
+        return steps
+    estimators = (step[1] if is_named(step) else step for step in steps)
+    automatic = sklearn.pipeline.make_pipeline(*estimators).steps
+    return [
+        step if is_named(step) else named
+        for step, named in zip(steps, automatic, strict=True)
+    ]
+
+
+def make_xgb_avssa_kelm(*, random_state: Seed = 0) -> Pipeline:
+    """Return the XGB-AVSSA-KELM pipeline with its paper's settings.
+
+    The flock has 70% producers and 20% scouts, and tunes only ``C`` and ``gamma``
+    of a KELM on standardised columns.
+
+    Parameters
+    ----------
+    random_state : int, RandomState instance or None, default=0
+        Seeds the selector and the search.
+
+    Returns
+    -------
+    pipeline : Pipeline
+        The selector followed by the search, not yet fitted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_tefd import make_xgb_avssa_kelm
+    >>> model = make_xgb_avssa_kelm().fit(*load_iris(return_X_y=True))
+    >>> sorted(model[-1].best_params_)
+    ['C', 'gamma']
+    """
+    search = AVSSASearchCV(
+        KELMClassifier(),
+        {"C": loguniform(1e-2, 1e4), "gamma": loguniform(1e-3, 10)},
+        producer_share=0.7,
+        scout_share=0.2,
+        random_state=random_state,
+    )
+    return Pipeline([XGBImportanceSelector(random_state=random_state), search])
