@@ -4,8 +4,10 @@ Run a benchmark from the project's root, on an otherwise idle machine, as in
 ``python benchmarks/bench_kelm.py``.
 """
 
-import tracemalloc
+import ctypes
+import gc
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -20,13 +22,18 @@ def seconds(work: Work) -> float:
 
 
 def peak_megabytes(work: Work) -> float:
-    """Return the most memory that one call holds in Python and numpy objects."""
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
+    """Return how far one call raises the resident memory. Linux only."""
+
+    def high_water_mark() -> float:
+        status = Path("/proc/self/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or reused pages would go uncounted
+    Path("/proc/self/clear_refs").write_text("5")
+    before = high_water_mark()
+    work()
+    return high_water_mark() - before
 
 
 def compare(

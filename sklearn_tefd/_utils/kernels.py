@@ -12,11 +12,11 @@ from sklearn_tefd._utils.typing import Array
 Tiles: TypeAlias = Callable[[slice, slice], Array]
 """Returns the given rows and columns of a matrix that is never held whole."""
 
-TILE_ROWS, TILE_COLUMNS = 192, 384
+TILE_ROWS, TILE_COLUMNS = 128, 256
 
 
-def rbf_tiles(A: Array, B: Array, gamma: float) -> Tiles:
-    """Return tiles of ``exp(-gamma |a - b|^2)``."""
+def exponent_tiles(A: Array, B: Array, gamma: float) -> Tiles:
+    """Return tiles of ``-gamma |a - b|^2``."""
     # Two more columns let one product give the whole exponent. Centring keeps that
     # difference of large squares accurate.
     centre = B.mean(axis=0)
@@ -24,12 +24,16 @@ def rbf_tiles(A: Array, B: Array, gamma: float) -> Tiles:
     left = np.column_stack([2 * A, -np.einsum("ij,ij->i", A, A), -np.ones(len(A))])
     right = np.column_stack([B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
     left *= gamma
-    rounding_shows = right[:, -1].max() * gamma > 1e8
+    if right[:, -1].max() * gamma > 1e8:  # rounding could make it large and positive
+        return lambda rows, columns: np.minimum(left[rows] @ right[columns].T, 0)
+    return lambda rows, columns: left[rows] @ right[columns].T
+
+
+def rbf_tiles(exponents: Tiles) -> Tiles:
+    """Return tiles of the exponential of freshly computed tiles."""
 
     def tile(rows: slice, columns: slice) -> Array:
-        exponent = left[rows] @ right[columns].T
-        if rounding_shows:
-            np.minimum(exponent, 0, out=exponent)
+        exponent = exponents(rows, columns)
         return np.exp(exponent, out=exponent)
 
     return tile
@@ -47,14 +51,14 @@ class Kernel:
     def tiles(self, A: Array, B: Array) -> Tiles:
         """Return tiles of the kernel between the rows of A and the rows of B."""
         if self.function == "rbf":
-            return rbf_tiles(A, B, self.gamma)
+            return rbf_tiles(exponent_tiles(A, B, self.gamma))
         if self.function == "precomputed":
             return lambda rows, columns: A[rows, columns]
         return lambda rows, columns: self._between(A[rows], B[columns])
 
     def _between(self, A: Array, B: Array) -> Array:
         if callable(self.function):
-            values = np.asarray(self.function(A, B), dtype=np.float64)
+            values = np.array(self.function(A, B), dtype=np.float64)
             if values.shape != (len(A), len(B)):
                 raise ValueError(
                     "A callable kernel takes two matrices, as in SVC, and must return "

@@ -285,17 +285,18 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         return "landmark"
 
     def _solve_exactly(self, rows: TrainingRows, scaling: str | None) -> None:
-        precomputed = self.kernel == "precomputed"
-        X = rows.X if precomputed else rows.scaled(scaling)
-        solution = solve_exact(
-            self._kernel().tiles(X, X), 1 / (self.C * rows.weights), rows.targets()
-        )
-        if precomputed:  # later kernels also have a column for rows of weight 0
+        tiles, ridge = rows.tiles(self._kernel(), scaling), 1 / (self.C * rows.weights)
+        if len(rows.classes) == 2:  # the two columns are opposites
+            solution = solve_exact(tiles, ridge, rows.targets()[:, 1:]) * [-1, 1]
+        else:
+            solution = solve_exact(tiles, ridge, rows.targets())
+        if self.kernel == "precomputed":  # it has columns for rows of weight 0 too
             self.X_fit_ = np.empty((len(rows.used), 0))
             self.dual_coef_ = np.zeros((len(rows.used), len(rows.classes)))
             self.dual_coef_[rows.used] = solution
         else:
-            self.X_fit_, self.dual_coef_ = X, np.ascontiguousarray(solution)
+            self.X_fit_ = rows.scaled(scaling)
+            self.dual_coef_ = np.ascontiguousarray(solution)
         self.normal_matrix_: Any = None
         self.normal_targets_: Any = None
 
@@ -350,7 +351,7 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         check_count(self.n_landmarks, "n_landmarks")
 
     def _search_shortcut(self) -> KELMShortcut:
-        return KELMShortcut(self, KELMClassifier._fit_rows)
+        return KELMShortcut(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "dual_coef_")

@@ -1,15 +1,22 @@
 """Solve ``(K + diag(ridge)) A = T`` from one triangle of a tiled matrix K."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs, lapack
+from scipy.linalg import lapack
 
 from sklearn_tefd._utils.kernels import TILE_COLUMNS, TILE_ROWS, Tiles
-from sklearn_tefd._utils.threads import slices, thread_map
+from sklearn_tefd._utils.lapack import (
+    factor_in_place,
+    multiply_symmetric,
+    solve_factored,
+)
+from sklearn_tefd._utils.threads import claim_cores, slices, thread_map
 from sklearn_tefd._utils.typing import Array
 
-_REFINE_FROM = 1500  # with fewer rows, refining costs more than float32 saves
+_HOLD_UP_TO = 1500  # rows whose float64 matrix is cheaper to keep than to recompute
+_ONE_TILE_UP_TO = 1000  # few, long calls let the threads of a search overlap
 _TOLERANCE = 1e-10
 _MAX_REFINEMENTS = 8
 _N_PARTIAL_SUMS = 8  # fixed, so that rounding does not depend on the thread count
@@ -19,45 +26,69 @@ def solve_exact(
     tiles: Tiles, ridge: Array, targets: Array, refine: bool = True
 ) -> Array:
     """Return A to float64 accuracy, by way of a float32 factor where that pays."""
-    if refine and len(ridge) >= _REFINE_FROM:
-        solution = _solve_by_refinement(tiles, ridge, targets)
+    if len(ridge) > _HOLD_UP_TO:
+        solution = _solve_large(tiles, ridge, targets, refine)
+    else:
+        with claim_cores():  # waking BLAS's threads can take longer than the solve
+            solution = _solve_small(tiles, ridge, targets, refine)
+    return _solve_indefinite(tiles, ridge, targets) if solution is None else solution
+
+
+def _solve_large(
+    tiles: Tiles, ridge: Array, targets: Array, refine: bool
+) -> Array | None:
+    def multiply(guess: Array) -> Array:
+        return _multiply(tiles, guess) + ridge[:, None] * guess
+
+    if refine:
+        solution = _solve_by_refinement(
+            _lower_triangle(tiles, ridge, np.float32), multiply, targets
+        )
         if solution is not None:
             return solution
-    factor = _cholesky(tiles, ridge, np.float64)
-    if factor is not None:
-        return lapack.dpotrs(factor, targets, lower=True)[0]
-    return _solve_indefinite(tiles, ridge, targets)
+    return _solve_directly(_lower_triangle(tiles, ridge, np.float64), targets)
 
 
-def _solve_by_refinement(tiles: Tiles, ridge: Array, targets: Array) -> Array | None:
-    """Correct a float32 solve against float64 tiles; ``None`` if that stalls."""
-    factor = _cholesky(tiles, ridge, np.float32)
-    if factor is None:
+def _solve_small(
+    tiles: Tiles, ridge: Array, targets: Array, refine: bool
+) -> Array | None:
+    matrix = _lower_triangle(tiles, ridge, np.float64)
+    if refine and targets.shape[1] == 1:  # more columns make refining the slower way
+        with np.errstate(all="ignore"):  # the other triangle may hold anything
+            rough = matrix.astype(np.float32)
+        solution = _solve_by_refinement(
+            rough, partial(multiply_symmetric, matrix), targets
+        )
+        if solution is not None:
+            return solution
+    return _solve_directly(matrix, targets)
+
+
+def _solve_directly(matrix: Array, targets: Array) -> Array | None:
+    return solve_factored(matrix, targets) if factor_in_place(matrix) else None
+
+
+def _solve_by_refinement(
+    rough: Array, multiply: Callable[[Array], Array], targets: Array
+) -> Array | None:
+    """Correct a float32 solve against float64 products; ``None`` if that stalls."""
+    if not factor_in_place(rough):
         return None
-
-    def correction(residual: Array) -> Array:
-        return lapack.spotrs(factor, residual.astype(np.float32), lower=True)[0]
-
-    solution = correction(targets).astype(np.float64, order="C")
+    solution = solve_factored(rough, targets).astype(np.float64, order="C")
+    if not np.isfinite(solution).all():
+        return None
     last_error = scale = np.abs(targets).max()
     for step in range(_MAX_REFINEMENTS):
-        residual = targets - ridge[:, None] * solution - _multiply(tiles, solution)
+        residual = targets - multiply(solution)
         error = np.abs(residual).max()
         contraction = error / last_error
-        if not contraction < (0.2 if step else np.inf):
+        if not contraction < (0.2 if step else 10):
             return None
-        solution += correction(residual)
+        solution += solve_factored(rough, residual)
         if error * contraction <= _TOLERANCE * scale:
             return solution
         last_error = error
     return None
-
-
-def _cholesky(tiles: Tiles, ridge: Array, dtype: type) -> Array | None:
-    matrix = _lower_triangle(tiles, ridge, dtype)
-    potrf = get_lapack_funcs("potrf", dtype=dtype)
-    factor, failed = potrf(matrix, lower=True, clean=False, overwrite_a=True)
-    return None if failed else factor
 
 
 def _solve_indefinite(tiles: Tiles, ridge: Array, targets: Array) -> Array:
@@ -82,16 +113,19 @@ def _strip(rows: slice, n: int) -> Iterator[slice]:
 
 
 def _lower_triangle(tiles: Tiles, ridge: Array, dtype: type) -> Array:
-    """Return the system in LAPACK's order, with the other triangle left unset."""
+    """Return the system in LAPACK's order, of which only one triangle is set."""
     n = len(ridge)
-    matrix: Array = np.empty((n, n), dtype)
 
     def fill(rows: slice) -> None:
         with np.errstate(over="ignore"):  # too large for float32: float64 takes over
             for columns in _strip(rows, n):
                 matrix[rows, columns] = tiles(rows, columns)
 
-    thread_map(fill, slices(n, TILE_ROWS))
+    if n <= _ONE_TILE_UP_TO:
+        matrix = np.require(tiles(slice(n), slice(n)), dtype, ["C", "O", "W"])
+    else:
+        matrix = np.empty((n, n), dtype)
+        thread_map(fill, slices(n, TILE_ROWS))
     diagonal = matrix.reshape(-1)[:: n + 1]
     # A ridge below rounding would leave duplicate rows exactly singular.
     rounding = np.finfo(np.float64).eps * np.abs(diagonal).sum(dtype=np.float64)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sklearn_tefd._utils.kernels import Kernel, Tiles
 from sklearn_tefd._utils.labels import encode_labels
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import check_real, check_weights, validate_labelled
@@ -43,6 +44,11 @@ class TrainingRows:
         if name not in self._scaled:
             self._scaled[name] = apply_scaling(self.X, *self.scaling(name))
         return self._scaled[name]
+
+    def tiles(self, kernel: Kernel, scaling: str | None) -> Tiles:
+        """Return the kernel among the rows."""
+        X = self.X if kernel.function == "precomputed" else self.scaled(scaling)
+        return kernel.tiles(X, X)
 
     def scale_gamma(self, name: str | None) -> float:
         """Return what ``gamma="scale"`` means under the named scaling."""

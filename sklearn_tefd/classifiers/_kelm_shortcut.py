@@ -1,17 +1,19 @@
 """What a KELM tells a search: where to look, and how to share each fold's work."""
 
-from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.stats import loguniform
 from sklearn.base import clone
 
-from sklearn_tefd._utils.typing import Data, Estimator
+from sklearn_tefd._utils.kernels import Kernel, Tiles, exponent_tiles, rbf_tiles
+from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd._utils.validation import validate_new_rows
 from sklearn_tefd.classifiers._kelm_rows import TrainingRows, read_training_rows
+
+_MOST_KEPT_DISTANCES = 1500**2  # beyond this the factorisation dwarfs them
 
 
 @dataclass
@@ -19,7 +21,6 @@ class KELMShortcut:
     """Implements the ``Shortcut`` protocol of the search."""
 
     model: Estimator
-    fit_rows: Callable[[Estimator, TrainingRows], Estimator]
 
     shared_parameters = frozenset({"C", "gamma", "scaling", "degree", "coef0"})
 
@@ -37,17 +38,63 @@ class KELMShortcut:
         values = (params.get(name) for name in ("C", "gamma"))
         return sum(np.log(v) for v in values if isinstance(v, int | float) and v > 0)
 
-    def prepare(
-        self, X: Data, y: Data, sample_weight: Data = None
-    ) -> Callable[[dict[str, Any]], Estimator]:
-        """Validate a fold once, and return a function that fits candidates to it."""
+    def prepare(self, X: Data, y: Data, sample_weight: Data = None) -> "KELMFold":
+        """Validate a fold's training rows once."""
         template = clone(self.model)
         rows = read_training_rows(template, X, y, sample_weight)
-        return partial(self._fit_candidate, template, rows)
+        return KELMFold(template, _SharedRows(**vars(rows)))
 
-    def _fit_candidate(
-        self, template: Estimator, rows: TrainingRows, params: dict[str, Any]
-    ) -> Estimator:
-        candidate = copy(template)
+
+@dataclass
+class _SharedRows(TrainingRows):
+    """Training rows that also keep their distances, for any gamma to use."""
+
+    _exponents: dict[str | None, Array] = field(default_factory=dict)
+
+    def tiles(self, kernel: Kernel, scaling: str | None) -> Tiles:
+        if not _keeps_distances(kernel, len(self.X), len(self.X)):
+            return super().tiles(kernel, scaling)
+        if scaling not in self._exponents:
+            self._exponents[scaling] = _exponents(*[self.scaled(scaling)] * 2)
+        return _rbf(self._exponents[scaling], kernel.gamma)
+
+
+@dataclass
+class KELMFold:
+    """Implements the ``PreparedFold`` protocol of the search."""
+
+    template: Estimator
+    rows: _SharedRows
+    _test_exponents: dict[str | None, Array] = field(default_factory=dict)
+
+    def fit(self, params: dict[str, Any]) -> Estimator:
+        """Return a fitted KELM with these settings."""
+        candidate = copy(self.template)
         vars(candidate).update(params)
-        return self.fit_rows(candidate, rows)
+        return candidate._fit_rows(self.rows)
+
+    def predict_held_out(self, model: Estimator, X: Data) -> Array:
+        """Return ``model.predict(X)``, for an X that is the same in every call."""
+        kernel, n_rows = model._kernel(), np.shape(X)[0]
+        if model.solver_ != "exact" or not _keeps_distances(
+            kernel, n_rows, len(model.X_fit_)
+        ):
+            return model.predict(X)
+        if model.scaling not in self._test_exponents:
+            scaled = model._scale(validate_new_rows(model, X))
+            self._test_exponents[model.scaling] = _exponents(scaled, model.X_fit_)
+        tiles = _rbf(self._test_exponents[model.scaling], kernel.gamma)
+        outputs = tiles(slice(None), slice(None)) @ model.dual_coef_
+        return model.classes_[outputs.argmax(axis=1)]
+
+
+def _keeps_distances(kernel: Kernel, n_rows: int, n_columns: int) -> bool:
+    return kernel.function == "rbf" and n_rows * n_columns <= _MOST_KEPT_DISTANCES
+
+
+def _exponents(A: Array, B: Array) -> Array:
+    return np.minimum(exponent_tiles(A, B, 1.0)(slice(None), slice(None)), 0)
+
+
+def _rbf(exponents: Array, gamma: float) -> Tiles:
+    return rbf_tiles(lambda rows, columns: gamma * exponents[rows, columns])

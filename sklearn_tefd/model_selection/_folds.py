@@ -1,6 +1,6 @@
 """Fitting and scoring one candidate on one fold."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -133,17 +133,24 @@ class SharedFold(Fold):
             X, y = _safe_indexing(X, kept), _safe_indexing(y, kept)
         self.n_rows = len(kept)
         fit_params = step.own(task.take_params(task.fit_params, train[kept]))
-        self.fit_candidate: Callable[[dict[str, Any]], Estimator] = (
-            step.shortcut.prepare(X, y, **fit_params)
-        )
+        self.prepared = step.shortcut.prepare(X, y, **fit_params)
 
     def _fit(self, params: dict[str, Any]) -> Estimator:
-        return self.fit_candidate(self.step.own(params))
+        return self.prepared.fit(self.step.own(params))
 
     def _data(self, on_train: bool) -> tuple[Data, Data]:
         return super()._data(on_train) if on_train else self.test_data
 
     def _score(self, model: Estimator, on_train: bool) -> dict[str, float]:
+        if (
+            not on_train
+            and self.task.scoring.is_accuracy
+            and not self.task.score_params
+        ):
+            # A scorer's own checks would take as long as a small fit.
+            X, y = self.test_data
+            hits = self.prepared.predict_held_out(model, X) == np.ravel(y)
+            return {"score": float(hits.mean())}
         if self.front and (on_train or not self.task.scoring.needs_only_predictions):
             name = self.step.prefix.removesuffix("__")
             model = Pipeline([*self.front.steps, (name, model)])

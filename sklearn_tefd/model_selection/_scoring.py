@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 
 from sklearn_tefd._utils.typing import Data, Estimator
@@ -18,6 +19,9 @@ class Scoring:
         parts = scoring.values() if isinstance(scoring, dict) else [scoring]
         # A user's own callable may look at the whole pipeline and its raw input.
         self.needs_only_predictions = not any(map(callable, parts))
+        self.is_accuracy = scoring == "accuracy" or (
+            scoring is None and is_classifier(estimator)
+        )
 
     def by_name(self) -> Any:
         """Return the lone scorer, or a dict of them."""

@@ -1,12 +1,22 @@
 """The one interface through which an estimator can speed up its own search."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from sklearn.pipeline import Pipeline
 
-from sklearn_tefd._utils.typing import Data, Estimator
+from sklearn_tefd._utils.typing import Array, Data, Estimator
+
+
+class PreparedFold(Protocol):
+    """A fold on which the work that candidates share has been done."""
+
+    def fit(self, params: dict[str, Any]) -> Estimator:
+        """Return a fitted candidate."""
+
+    def predict_held_out(self, model: Estimator, X: Data) -> Array:
+        """Return ``model.predict(X)``, for an X that is the same in every call."""
 
 
 class Shortcut(Protocol):
@@ -21,10 +31,8 @@ class Shortcut(Protocol):
     def roughness(self, params: dict[str, Any]) -> float:
         """Rank candidates of equal score; the lowest wins."""
 
-    def prepare(
-        self, X: Data, y: Data, sample_weight: Data = None
-    ) -> Callable[[dict[str, Any]], Estimator]:
-        """Do a fold's shared work, and return a function that fits a candidate."""
+    def prepare(self, X: Data, y: Data, sample_weight: Data = None) -> PreparedFold:
+        """Do a fold's shared work."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,68 @@
+"""Symmetric linear algebra that releases the GIL, as scipy's wrappers do not.
+
+They call the same routines, through the pointers that scipy publishes for Cython.
+"""
+
+import ctypes
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cython_blas, cython_lapack
+
+from sklearn_tefd._utils.typing import Array
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(
+    ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
+)(("PyCapsule_GetPointer", ctypes.pythonapi))
+
+
+@cache
+def _routine(name: str) -> Any:
+    capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[name]
+    return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
+
+
+def _call(name: str, matrix: Array, *arguments: Any) -> None:
+    """Call the routine for ``matrix``'s type, passing everything by reference."""
+    if not matrix.flags.f_contiguous or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError("LAPACK needs a square matrix in Fortran order.")
+
+    def reference(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return ctypes.c_void_p(value.ctypes.data)
+        # Little-endian, so a build with 32-bit integers reads the same number.
+        return ctypes.byref(ctypes.c_int64(value)) if isinstance(value, int) else value
+
+    prefix = {"f": "s", "d": "d"}[matrix.dtype.char]
+    _routine(prefix + name)(*map(reference, arguments))
+
+
+def factor_in_place(matrix: Array) -> bool:
+    """Overwrite the lower triangle with its factor; false if there is none."""
+    n, failed = len(matrix), np.zeros(1, np.int64)
+    _call("potrf", matrix, b"L", n, matrix, n, failed)
+    return not failed[0]
+
+
+def solve_factored(factor: Array, targets: Array) -> Array:
+    """Solve for each column of ``targets``, in the factor's precision."""
+    solution = np.array(targets, factor.dtype, order="F").reshape(len(factor), -1)
+    n, n_columns = solution.shape
+    if n_columns == 1:  # several times faster than the general routine
+        for transpose in (b"N", b"T"):
+            _call("trsv", factor, b"L", transpose, b"N", n, factor, n, solution, 1)
+    else:
+        _call("potrs", factor, b"L", n, n_columns, factor, n, solution, n, 0)
+    return solution
+
+
+def multiply_symmetric(matrix: Array, column: Array) -> Array:
+    """Multiply one column by the symmetric matrix with this lower triangle."""
+    n, column = len(matrix), np.ascontiguousarray(column, matrix.dtype)
+    product, one = np.zeros_like(column), np.ones(1, matrix.dtype)
+    _call("symv", matrix, b"L", n, one, matrix, n, column, 1, one, product, 1)
+    return product
