@@ -9,7 +9,7 @@ from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
-from sklearn.utils import indexable
+from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
@@ -189,6 +189,10 @@ class AVSSASearchCV(BestEstimatorProxy):
             The fitted search.
         """
         flock = self._check_parameters()
+        if y is None and get_tags(self).target_tags.required:
+            raise ValueError(
+                "The estimator requires y to be passed, but the target y is None."
+            )
         X, y = indexable(X, y)
         fit_params, score_params, split_params = self._route(params)
         task = Task(
@@ -339,7 +343,7 @@ class AVSSASearchCV(BestEstimatorProxy):
         )
         if space is None:
             assert step is not None
-            space = SearchSpace(step.default_space(final_width(folds, step)))
+            space = SearchSpace(step.default_space(max(1, final_width(folds, step))))
         return space, folds
 
     def _guiding_metric(self, names: list[str]) -> str:

@@ -1,0 +1,21 @@
+"""``sklearn-tefd benchmark``"""
+
+from argparse import Namespace
+
+from sklearn_tefd.cli.protocols import PROTOCOLS, Settings, run_protocol
+
+
+def run(arguments: Namespace) -> None:
+    """Print a protocol's table, and save it if asked."""
+    if arguments.list:
+        print(*PROTOCOLS[arguments.protocol].models, sep="\n")
+        return
+    if arguments.output and not arguments.output.parent.is_dir():
+        raise OSError(f"The folder {arguments.output.parent} does not exist.")
+    settings = Settings(arguments.faults, arguments.n_jobs)
+    table = run_protocol(arguments.protocol, arguments.models, settings)
+    for model in table.columns.unique("model"):
+        text = table[model].to_string(float_format="{:.3f}".format, na_rep="-")
+        print(f"{model}\n{text}\n")
+    if arguments.output:
+        table.set_axis(table.columns.map(" ".join), axis=1).to_csv(arguments.output)

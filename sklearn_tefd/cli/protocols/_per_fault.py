@@ -1,0 +1,44 @@
+"""The first paper's protocol: a two-class model for each fault."""
+
+from time import perf_counter
+
+import pandas as pd
+from sklearn.base import clone
+from sklearn.metrics import accuracy_score
+
+from sklearn_tefd._utils.typing import Data, Estimator
+from sklearn_tefd.cli.protocols._published import PER_FAULT
+from sklearn_tefd.cli.protocols._settings import Settings, with_mean
+from sklearn_tefd.datasets import fetch_tennessee_eastman
+from sklearn_tefd.metrics import detection_rate, false_alarm_rate
+
+
+def per_fault(name: str, model: Estimator, settings: Settings) -> pd.DataFrame:
+    """Train on the normal run and one fault's, and score that fault's test run."""
+    jobs = {
+        fault: (
+            model,
+            *fetch_tennessee_eastman(faults=[0, fault], return_X_y=True),
+            *fetch_tennessee_eastman(subset="test", faults=[fault], return_X_y=True),
+        )
+        for fault in settings.faults()
+    }
+    table = settings.tabulate(name, _measure, jobs)
+    # A model that the paper lacks stands beside the paper's own method.
+    table.insert(1, "published", PER_FAULT.get(name, PER_FAULT["xgb-avssa-kelm"]))
+    return with_mean(table)
+
+
+def _measure(
+    model: Estimator, X: Data, y: Data, X_test: Data, y_test: Data
+) -> dict[str, float]:
+    started = perf_counter()
+    model = clone(model).fit(X, y)
+    seconds = perf_counter() - started
+    predicted = model.predict(X_test)
+    return {
+        "accuracy": accuracy_score(y_test, predicted),
+        "detection_rate": detection_rate(y_test, predicted),
+        "false_alarm_rate": false_alarm_rate(y_test, predicted),
+        "fit_seconds": seconds,
+    }

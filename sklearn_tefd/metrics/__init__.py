@@ -1,0 +1,21 @@
+"""How often, how soon and how rightly faults are found."""
+
+from sklearn_tefd.metrics._delay import DetectionDelay, detection_delay, fault_events
+from sklearn_tefd.metrics._rates import (
+    detection_rate,
+    diagnosis_rate,
+    false_alarm_rate,
+    missed_detection_rate,
+)
+from sklearn_tefd.metrics._report import diagnosis_report
+
+__all__ = [
+    "DetectionDelay",
+    "detection_delay",
+    "detection_rate",
+    "diagnosis_rate",
+    "diagnosis_report",
+    "false_alarm_rate",
+    "fault_events",
+    "missed_detection_rate",
+]

@@ -1,0 +1,197 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel, sigmoid_kernel
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
+
+from sklearn_tefd import KELMClassifier
+
+SCALINGS = ["standard", "whiten", None]
+
+
+def problem(n_rows=120, n_classes=3):
+    X, y = make_classification(
+        n_rows + 40, 8, n_informative=6, n_classes=n_classes, random_state=0
+    )
+    return X[40:], y[40:], X[:40]
+
+
+def coded(y):
+    targets = np.where(y[:, None] == np.unique(y), 1.0, -1.0)
+    return targets[:, 1] if targets.shape[1] == 2 else targets
+
+
+def test_worked_vectors():
+    model = KELMClassifier(C=10, gamma=0.5, scaling=None)
+    X, y = [[0], [1], [3]], [0, 1, 2]
+    assert_allclose(
+        model.fit(X, y).decision_function([[0.25], [2.2]]),
+        [[0.451255, -0.406370, -1.034648], [-1.258288, 0.049892, 0.318711]],
+        atol=1e-6,
+    )
+    assert_allclose(
+        model.fit(X, y, [2, 1, 1]).decision_function([[0.25]]),
+        [[0.527167, -0.488216, -1.054019]],
+        atol=1e-6,
+    )
+
+
+@pytest.mark.parametrize("n_rows", [100, 1100, 1700])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    ("kernel", "C"),
+    [("rbf", 1), ("rbf", 1e3), ("rbf", 1e5), ("linear", 1), ("poly", 1)],
+)
+def test_equals_kernel_ridge(n_rows, n_classes, kernel, C):
+    X, y, X_new = problem(n_rows, n_classes)
+    ours = KELMClassifier(C, kernel=kernel, gamma=0.05, scaling=None).fit(X, y)
+    ridge = KernelRidge(alpha=1 / C, kernel=kernel, gamma=0.05).fit(X, coded(y))
+    assert_allclose(ours.decision_function(X_new), ridge.predict(X_new), atol=1e-8)
+
+
+@pytest.mark.parametrize("kernel", [laplacian_kernel, sigmoid_kernel])
+def test_callable_and_precomputed_kernels_equal_a_direct_solve(kernel):
+    X, y, X_new = problem()
+    weights = np.arange(len(y)) % 3
+    gram, used = kernel(X), weights > 0
+    system = kernel(X[used]) + np.diag(1 / (10 * weights[used]))
+    expected = kernel(X_new, X[used]) @ np.linalg.solve(system, coded(y)[used])
+    called = KELMClassifier(kernel=kernel, scaling=None).fit(X, y, weights)
+    given = KELMClassifier(kernel="precomputed").fit(gram, y, weights)
+    assert_allclose(called.decision_function(X_new), expected, atol=1e-8)
+    assert_allclose(given.decision_function(kernel(X_new, X)), expected, atol=1e-8)
+
+
+def test_a_precomputed_kernel_is_left_unchanged():
+    X, y, _ = problem()
+    gram = rbf_kernel(X)
+    KELMClassifier(kernel="precomputed").fit(gram, y)
+    assert_array_equal(gram, rbf_kernel(X))
+
+
+def test_standard_scaling_is_a_z_score():
+    X, y, X_new = problem()
+    scaler = StandardScaler().fit(X)
+    ridge = KernelRidge(alpha=0.1, kernel="rbf").fit(scaler.transform(X), coded(y))
+    assert_allclose(
+        KELMClassifier().fit(X, y).decision_function(X_new),
+        ridge.predict(scaler.transform(X_new)),
+        atol=1e-8,
+    )
+
+
+def test_whitening_finds_a_broken_correlation():
+    rng = np.random.default_rng(0)
+    y = np.tile([0, 1], 300)
+    flow = rng.normal(size=600) * (1 + y / 2)
+    X = np.column_stack([flow, flow + rng.normal(size=600) * (0.001 + 0.02 * y)])
+    standard, whiten = (
+        KELMClassifier(scaling=s).fit(X[:400], y[:400]).score(X[400:], y[400:])
+        for s in SCALINGS[:2]
+    )
+    assert standard < 0.7 < 0.88 < whiten
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+@given(seed=st.integers(0, 1000))
+def test_weights_equal_repeated_rows(scaling, seed):
+    X, y, X_new = problem(60)
+    weights = np.random.default_rng(seed).integers(0, 4, len(y))
+    model = KELMClassifier(scaling=scaling)
+    weighted = model.fit(X, y, weights).decision_function(X_new)
+    model.fit(X.repeat(weights, axis=0), y.repeat(weights))
+    assert_allclose(weighted, model.decision_function(X_new), atol=1e-7)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 3, 1: 1, 2: 0.5}])
+def test_class_weights_are_sample_weights(class_weight):
+    X, y, _ = problem()
+    assert_allclose(
+        KELMClassifier(class_weight=class_weight).fit(X, y).dual_coef_,
+        KELMClassifier().fit(X, y, compute_sample_weight(class_weight, y)).dual_coef_,
+    )
+
+
+def test_probabilities_agree_with_predict_far_from_the_data():
+    model = KELMClassifier().fit([[0], [1]], [1, 2])
+    X = np.linspace(-30, 30, 601)[:, None]
+    probabilities = model.predict_proba(X)
+    assert_array_equal(model.classes_[probabilities.argmax(axis=1)], model.predict(X))
+    assert_allclose(probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize("n_rows", [30, 800])
+def test_duplicate_rows_with_a_huge_c(scaling, n_rows):
+    X, y, _ = problem(n_rows)
+    model = KELMClassifier(C=1e12, scaling=scaling)
+    assert model.fit(np.vstack([X, X]), np.tile(y, 2)).score(X, y) > 0.99
+
+
+def test_an_exact_fit_too_large_for_memory_is_refused():
+    X, y = np.zeros((1_000_000, 1)), np.arange(1_000_000) % 2
+    with pytest.raises(MemoryError, match="solver='landmark'"):
+        KELMClassifier(solver="exact").fit(X, y)
+
+
+def test_auto_takes_landmarks_in_bounded_memory():
+    X = np.random.default_rng(0).normal(size=(250_000, 2))
+    y = (X**2).sum(axis=1) > 1.4
+    tracemalloc.start()
+    model = KELMClassifier(n_landmarks=200).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.solver_ == "landmark"
+    assert peak < 150e6
+    assert model.score(X[:2000], y[:2000]) > 0.97
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_with_every_row_a_landmark_it_equals_the_exact_solver(scaling):
+    X, y, X_new = problem(300)
+    weights = 1 + np.arange(len(y)) % 3
+    exact, landmark = (
+        KELMClassifier(scaling=scaling, solver=solver).fit(X, y, weights)
+        for solver in ("exact", "landmark")
+    )
+    assert_allclose(
+        landmark.decision_function(X_new), exact.decision_function(X_new), atol=1e-5
+    )
+
+
+def test_partial_fit_solves_the_least_squares_problem_of_all_batches():
+    X, y, _ = problem(600)
+    model = KELMClassifier(gamma=0.1, scaling=None, solver="landmark", n_landmarks=40)
+    for batch in np.array_split(np.arange(600), 3):
+        model.partial_fit(X[batch], y[batch])
+    design, among = (rbf_kernel(Z, model.X_fit_, gamma=0.1) for Z in (X, model.X_fit_))
+    expected = np.linalg.solve(design.T @ design + among / 10, design.T @ coded(y))
+    assert_allclose(model.dual_coef_, expected, atol=1e-8)
+    with pytest.raises(ValueError, match="classes="):
+        model.partial_fit(X[:1], [7])
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"C": 0},
+        {"C": np.nan},
+        {"gamma": "auto"},
+        {"kernel": "cubic"},
+        {"scaling": "robust"},
+        {"solver": "fast"},
+        {"class_weight": {"leak": 2}},
+        {"kernel": lambda a, b: 1.0},
+    ],
+)
+def test_a_bad_parameter_is_named(params):
+    X, y, _ = problem()
+    with pytest.raises(ValueError, match=next(iter(params))):
+        KELMClassifier(**params).fit(X, y)

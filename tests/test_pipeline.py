@@ -1,0 +1,54 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+import sklearn.pipeline
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_tefd import AVSSASearchCV, KELMClassifier, Pipeline, XGBImportanceSelector
+from sklearn_tefd.datasets import fetch_tennessee_eastman
+
+X, y = load_wine(return_X_y=True)
+
+
+def headline(n_iter=60):
+    return [XGBImportanceSelector(), AVSSASearchCV(KELMClassifier(), n_iter=n_iter)]
+
+
+def test_it_is_scikit_learns_pipeline_with_automatic_names():
+    ours, stock = Pipeline(headline(3)), sklearn.pipeline.make_pipeline(*headline(3))
+    assert ours.get_params().keys() == stock.get_params().keys()
+    ours = pickle.loads(pickle.dumps(clone(ours).fit(X, y)))
+    assert_array_equal(ours.predict_proba(X), stock.fit(X, y).predict_proba(X))
+
+
+def test_steps_set_later_are_named():
+    model = Pipeline(headline()).set_params(steps=[StandardScaler(), StandardScaler()])
+    assert list(model.named_steps) == ["standardscaler-1", "standardscaler-2"]
+
+
+def test_inside_a_grid_search():
+    grid = {"xgbimportanceselector__weight_share": [0.01, 0.9]}
+    search = GridSearchCV(Pipeline(headline(3)), grid, cv=2).fit(X, y)
+    assert list(search.best_params_.values()) == [0.9]
+
+
+def test_importing_loads_no_heavy_library():
+    code = (
+        "import sys; from sklearn_tefd import *; from sklearn_tefd import datasets;"
+        "print([m for m in ('xgboost', 'numba', 'matplotlib') if m in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"[]"
+
+
+@pytest.mark.parametrize(("fault", "floor"), [(4, 0.99), (11, 0.8)])
+def test_headline_on_the_real_files(real_data, fault, floor):
+    real_data("tep")
+    train = fetch_tennessee_eastman(faults=[0, fault], return_X_y=True)
+    test = fetch_tennessee_eastman(subset="test", faults=[fault], return_X_y=True)
+    assert Pipeline(headline()).fit(*train).score(*test) > floor
