@@ -1,5 +1,7 @@
 """Classifiers that judge each row alone."""
 
+from sklearn_tefd.classifiers._enn import ENNClassifier
 from sklearn_tefd.classifiers._kelm import KELMClassifier
+from sklearn_tefd.classifiers._multiboost import MultiBoostClassifier
 
-__all__ = ["KELMClassifier"]
+__all__ = ["ENNClassifier", "KELMClassifier", "MultiBoostClassifier"]

@@ -1,5 +1,6 @@
 """Transformers that select, project or derive columns."""
 
+from sklearn_tefd.features._margin_projection import MarginDiscriminantProjection
 from sklearn_tefd.features._xgb_selector import XGBImportanceSelector
 
-__all__ = ["XGBImportanceSelector"]
+__all__ = ["MarginDiscriminantProjection", "XGBImportanceSelector"]
