@@ -54,7 +54,7 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         Number of members, in about its square root of sub-committees.
     algorithm : {"SAMME", "M1"}, default="SAMME"
         ``"M1"``, the paper's rule, accepts a member whose error is below 1/2.
-        ``"SAMME"`` accepts one below ``1 - 1 / n_classes``. Two classes make them equal.
+        ``"SAMME"`` accepts one below ``1 - 1 / n_classes``, the same for two classes.
     weighting : {"auto", "resample", "reweight"}, default="auto"
         Whether a member gets a weighted resample or ``sample_weight``. ``"auto"``
         resamples for members that take no weights, and for ENNs, whose boxes then vary.

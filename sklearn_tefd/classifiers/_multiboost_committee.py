@@ -34,7 +34,7 @@ def committee_sizes(n_members: int) -> list[int]:
 
 
 def member_vote(error: float, n_rivals: int) -> float:
-    """Return ``ln(1 / beta) + ln(n_rivals)``, or 0 for an error no better than chance."""
+    """Return ``ln(1 / beta) + ln(n_rivals)``, or 0 if no better than chance."""
     odds = (1 - error) / error if error else 1 / _FLAWLESS_BETA
     return float(np.log(odds * n_rivals)) if odds * n_rivals > 1 + _LEAST_VOTE else 0.0
 

@@ -30,7 +30,7 @@ class Selection(NamedTuple):
 
 
 def cut_blocks(X: Array, rows: Array, groups: Array, block_size: int) -> list[Array]:
-    """Halve rows along their widest column until they fit; linked rows stay together."""
+    """Halve rows along their widest column until they fit, keeping groups whole."""
     if len(rows) <= block_size:
         return [rows]
     widest = X[rows[:: 1 + len(rows) // 1000]].var(axis=0).argmax()

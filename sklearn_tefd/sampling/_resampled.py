@@ -101,7 +101,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if sample_weight is not None:
             if not hasattr(sampler, "sample_indices_"):
                 raise ValueError(
-                    f"{type(sampler).__name__} has no sample_indices_, so sample_weight "
+                    f"{type(sampler).__name__} has no sample_indices_, so the weights "
                     "cannot follow the rows. Use a sampler that selects rows."
                 )
             fit_params["sample_weight"] = weights[sampler.sample_indices_]
