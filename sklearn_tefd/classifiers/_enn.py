@@ -164,7 +164,8 @@ class ENNClassifier(ClassifierMixin, BaseEstimator):
             self._start(labels)
         else:
             self._make_room(unique_labels(self.classes_, labels))
-        return self._learn(X, np.searchsorted(self.classes_, y), weights)
+        codes = np.asarray(np.searchsorted(self.classes_, y))
+        return self._learn(X, codes, weights)
 
     def decision_function(self, X: Data) -> Array:
         """Score each class by minus its extension distance.

@@ -91,13 +91,7 @@ class BlockSelector:
         distances = squareform(pdist(X))
         S = self._similarities(distances)
         constrain(S, groups, cannot_link)
-        if len(X) > 2:
-            found = propagate_affinity(
-                S, self.damping, self.max_iter, self.convergence_iter
-            )
-        else:  # by symmetry, messages cannot choose between two rows
-            apart = S[0, -1] < S[0, 0]
-            found = Propagation(np.arange(len(X) if apart else 1), 0, True)
+        found = self._propagate(S)
         clusters = assign_clusters(S, found.exemplars, groups)
 
         density = density_index(distances, clusters, self.n_neighbors)
@@ -106,6 +100,17 @@ class BlockSelector:
         if quota is not None:
             kept = herd(distances, is_exemplar, kept, quota)
         return Selection(clusters, density, kept, found.n_iter, found.converged)
+
+    def _propagate(self, S: Array) -> Propagation:
+        if len(S) == 2:  # by symmetry, messages cannot choose between two rows
+            apart = S[0, 1] < S[0, 0]
+            return Propagation(np.arange(2 if apart else 1), 0, True)
+        # Heavy damping is slow, so it is kept for the few blocks that oscillate.
+        for damping in (self.damping, (2 + self.damping) / 3):
+            found = propagate_affinity(S, damping, self.max_iter, self.convergence_iter)
+            if found.converged:
+                break
+        return found
 
     def _similarities(self, distances: Array) -> Array:
         geodesics = geodesic_distances(distances, self.n_neighbors)

@@ -56,7 +56,8 @@ class APSampleSelector(BaseEstimator):
     scaling : {"standard"} or None, default="standard"
         Whether distances are taken between z-scores.
     damping : float, default=0.7
-        Share of its old value that a message keeps, from 0.5 to below 1.
+        Share of its old value that a message keeps, from 0.5 to below 1. A block that
+        does not converge is tried once more, with steps a third as long.
     max_iter : int, default=500
         Greatest number of iterations.
     convergence_iter : int, default=15
