@@ -9,7 +9,6 @@ from sklearn_tefd._utils.threads import row_blocks, thread_map
 from sklearn_tefd._utils.typing import Array
 
 _CELLS_PER_THREAD = 2**20
-_LEAST, _DIGITS = -(2**63), 2**63 - 1
 
 
 class Propagation(NamedTuple):
@@ -30,8 +29,7 @@ def _sweep(
     diagonal of A is the caller's to update.
     """
     n, step = len(S), 1 - damping
-    support, offers = np.zeros(n), np.empty(n)
-    keys = offers.view(np.int64)
+    support = np.zeros(n)
     for i in range(start, stop):
         s, r, a = S[i], R[i], A[i]
         own = a[i]
@@ -39,21 +37,14 @@ def _sweep(
             a[k] = damping * a[k] + step * min(0.0, totals[k] - max(0.0, r[k]))
         a[i] = own
 
-        # A maximum runs in vectors for integers only. Flipping the digits of negative
-        # floats gives integers in the same order, and flipping again undoes it.
+        best, first, second = 0, -np.inf, -np.inf
         for k in range(n):
-            offers[k] = a[k] + s[k]
-        top, runner_up, best = _LEAST, _LEAST, n
-        for k in range(n):
-            keys[k] ^= (keys[k] >> 63) & _DIGITS
-            top = max(top, keys[k])
-        for k in range(n):
-            best = min(best, k if keys[k] == top else n)
-        keys[best] = _LEAST
-        for k in range(n):
-            runner_up = max(runner_up, keys[k])
-        keys[0] = runner_up ^ ((runner_up >> 63) & _DIGITS)
-        first, second = a[best] + s[best], offers[0]
+            offer = a[k] + s[k]
+            if offer > second:
+                if offer > first:
+                    best, first, second = k, offer, first
+                else:
+                    second = offer
 
         # The two special entries are set aside so that this loop has no branch.
         for_best = damping * r[best] + step * (s[best] - second)
@@ -91,8 +82,6 @@ def propagate_affinity(
 
     A similarity may be minus infinity. There is always at least one exemplar.
     """
-    if len(S) == 1:
-        return Propagation(np.arange(1), 0, True)
     R, A, totals = np.zeros(S.shape), np.zeros(S.shape), np.zeros(len(S))
     chosen, n_stable = np.zeros(len(S), dtype=bool), 0
     for n_iter in range(1, max_iter + 1):

@@ -102,9 +102,9 @@ class BlockSelector:
         return Selection(clusters, density, kept, found.n_iter, found.converged)
 
     def _propagate(self, S: Array) -> Propagation:
-        if len(S) == 2:  # by symmetry, messages cannot choose between two rows
-            apart = S[0, 1] < S[0, 0]
-            return Propagation(np.arange(2 if apart else 1), 0, True)
+        if len(S) <= 2:  # by symmetry, messages cannot choose between two rows
+            apart = S[0, -1] < S[0, 0]
+            return Propagation(np.arange(len(S) if apart else 1), 0, True)
         # Heavy damping is slow, so it is kept for the few blocks that oscillate.
         for damping in (self.damping, (2 + self.damping) / 3):
             found = propagate_affinity(S, damping, self.max_iter, self.convergence_iter)
