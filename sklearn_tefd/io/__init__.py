@@ -1,0 +1,19 @@
+"""Reading of process data and of lists of events."""
+
+from sklearn_tefd.io._events import label_rows, read_events
+from sklearn_tefd.io._files import ProcessData, load_process_data, read_process_data
+from sklearn_tefd.io._lines import BadLine, Row, read_rows
+from sklearn_tefd.io._summary import FileSummary, ReadSummary
+
+__all__ = [
+    "BadLine",
+    "FileSummary",
+    "ProcessData",
+    "ReadSummary",
+    "Row",
+    "label_rows",
+    "load_process_data",
+    "read_events",
+    "read_process_data",
+    "read_rows",
+]

@@ -1,0 +1,174 @@
+"""Lists of past incidents, and the labels that they give to rows."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sklearn_tefd._utils.typing import Array
+from sklearn_tefd.io._labels import Label, to_class, unify_labels
+from sklearn_tefd.io._layout import Options
+
+
+def read_events(path: str | Path, **options: Any) -> pd.DataFrame:
+    """Read a list of incidents, with the columns start, end and fault.
+
+    Start and end are times, or numbers if the data is indexed by numbers. An empty
+    end means that the fault is still going on. An optional column ``run`` ties each
+    event to one run. Other columns are left out.
+
+    Read more in the :ref:`user guide <files>`.
+
+    Parameters
+    ----------
+    path : str or path
+        A text, Excel or Parquet file.
+    **options : dict
+        ``dayfirst``, ``time_format``, ``decimal``, ``encoding``, ``header`` and
+        ``sheet``, as for :func:`load_process_data`.
+
+    Returns
+    -------
+    events : DataFrame
+        The events in the file's order, with one spelling for each fault.
+
+    Raises
+    ------
+    ValueError
+        If an event cannot be read, ends before it starts, or overlaps another.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn_tefd.io import read_events
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "incidents.csv")
+    ...     _ = path.write_text("start,end,fault\\n2024-03-01 06:00,,Leak\\n")
+    ...     read_events(path)
+                    start end fault
+    0 2024-03-01 06:00:00 NaT  leak
+    """
+    from sklearn_tefd.io._event_file import read_event_file  # needs the extra
+
+    expected = ("start", "end", "fault")
+    events, locate = read_event_file(Path(path), Options(expected=expected, **options))
+    _check_events(events, locate, f"{path}: ")
+    return events.assign(fault=[to_class(fault) for fault in events["fault"]])
+
+
+def _check_events(
+    events: pd.DataFrame, locate: Callable[[int], str], prefix: str = ""
+) -> None:
+    if not {"start", "end", "fault"} <= set(events.columns):
+        raise ValueError(
+            f"Events need the columns start, end and fault; got {list(events.columns)}."
+        )
+    latest: dict[Any, Any] = {}
+    for event in events.reset_index(drop=True).pipe(_in_order).itertuples():
+        before = latest.get(run := getattr(event, "run", None))
+        latest[run] = event
+        if pd.isna(event.start) or pd.isna(event.fault):
+            complaint = "has no start or no fault"
+        elif pd.notna(event.end) and _clock(event.end) != _clock(event.start):
+            complaint = "starts and ends in different kinds of time"
+        elif pd.notna(event.end) and event.end < event.start:
+            complaint = f"ends at {event.end}, before it starts at {event.start}"
+        elif before and (
+            pd.isna(before.end)
+            or event.start < before.end
+            or event.start == before.start
+        ):
+            complaint = (
+                f"overlaps the one in {locate(before.Index)}; a row can have only "
+                "one label, so end the first where the second starts"
+            )
+        else:
+            continue
+        raise ValueError(f"{prefix}the event in {locate(event.Index)} {complaint}")
+
+
+def _in_order(events: pd.DataFrame) -> pd.DataFrame:
+    return events.sort_values("start", kind="stable")
+
+
+def _clock(time: Any) -> str:
+    if not isinstance(time, pd.Timestamp):
+        return "plain numbers"
+    return "times with an offset from UTC" if time.tz else "times without an offset"
+
+
+def find_faults(index: pd.Index, events: pd.DataFrame) -> tuple[Array, list[str]]:
+    """Return each row's fault, or empty text, and notes on events outside the data."""
+    _check_events(events, lambda row: f"row {row + 1}")
+    times = index.get_level_values(-1)
+    if len(events) and (theirs := _clock(events["start"].iloc[0])) != _clock(times[0]):
+        raise ValueError(
+            f"The events have {theirs}, but the data has {_clock(times[0])}; write "
+            "both in the same way, or name the data's time column with time=."
+        )
+    by_run = "run" in events and index.nlevels > 1
+    runs = index.get_level_values(0).astype(str) if by_run else np.zeros(len(index))
+    # Each run's rows in time order, so that an event is found by bisection.
+    order = times.argsort(kind="stable")
+    groups = pd.Series(order).groupby(np.asarray(runs)[order])
+    ordered = {run: (rows.to_numpy(), times[rows.to_numpy()]) for run, rows in groups}
+
+    faults, notes = np.full(len(index), "", dtype=object), []
+    for event in _in_order(events).itertuples():
+        name = f"the event {event.fault!r} at {event.start}"
+        rows, span = ordered.get(
+            str(event.run) if by_run else 0, (order[:0], times[:0])
+        )
+        first = span.searchsorted(event.start)
+        last = (
+            len(span) if pd.isna(event.end) else span.searchsorted(event.end, "right")
+        )
+        faults[rows[first:last]] = event.fault
+        if first == last:
+            notes.append(f"{name} covers no row of the data")
+        elif event.start < span[0] or (pd.notna(event.end) and event.end > span[-1]):
+            notes.append(f"{name} lies partly outside the data")
+    return faults, notes
+
+
+def label_rows(
+    X: pd.DataFrame, events: pd.DataFrame, *, normal_label: Label | None = None
+) -> pd.Series:
+    """Label each row with the fault of the event that covers it, or as normal.
+
+    An event covers its start and its end. Where one ends as the next starts, that
+    row goes to the next. Events that are not wholly within the data give a warning.
+
+    Parameters
+    ----------
+    X : DataFrame
+        Rows indexed by time, or by (run, time).
+    events : DataFrame
+        The columns start, end, fault and perhaps run; see :func:`read_events`.
+    normal_label : int or str, default=None
+        The label of the other rows: by default 0 if the faults are whole numbers,
+        and otherwise ``"normal"``.
+
+    Returns
+    -------
+    y : Series
+        The labels, with the index of ``X``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn_tefd.io import label_rows
+    >>> X = pd.DataFrame({"flow": [5.0, 5.1, 3.2, 3.1, 5.0]})
+    >>> events = pd.DataFrame({"start": [2], "end": [3], "fault": ["leak"]})
+    >>> label_rows(X, events).tolist()
+    ['normal', 'normal', 'leak', 'leak', 'normal']
+    """
+    faults, notes = find_faults(X.index, events)
+    if notes:
+        warnings.warn(f"Of the events, {'; '.join(notes)}.", stacklevel=2)
+    labels, _ = unify_labels(faults, normal_label)
+    return pd.Series(labels, X.index, name="fault")

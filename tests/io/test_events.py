@@ -1,0 +1,82 @@
+import pandas as pd
+import pytest
+
+from sklearn_tefd.io import label_rows, load_process_data, read_events
+
+HOURS = "time,a\n" + "".join(f"2024-03-01 0{hour}:00,1\n" for hour in range(6))
+HEADER = "start,end,fault\n"
+
+
+def load(write, events, data=HOURS, **options):
+    return load_process_data(write(data), events=write(events, "events.csv"), **options)
+
+
+def test_events_cover_their_ends_and_an_open_one_goes_on(write):
+    data = load(
+        write,
+        "Fault;Start time;End time;Remark\n"
+        "leak ;01.03.2024 05:00;;again\n"
+        "Leak;01.03.2024 01:00;01.03.2024 02:00;\n"
+        "Jam;01.03.2024 02:00;01.03.2024 03:00;\n",
+        dayfirst=True,
+    )
+    assert data.y.tolist() == ["normal", "leak", "jam", "jam", "normal", "leak"]
+    assert (data.normal_label, data.summary.notes) == ("normal", [])
+
+
+def test_events_outside_the_data_are_reported(write):
+    data = load(
+        write, HEADER + "2024-02-01,2024-02-02,1\n2024-03-01 05:00,2024-03-02,2.0\n"
+    )
+    assert data.y.tolist() == [0, 0, 0, 0, 0, 2]
+    assert "covers no row" in data.summary.notes[0]
+    assert "partly outside" in data.summary.notes[1]
+
+
+def test_no_events_means_normal(write):
+    assert load(write, HEADER).y.tolist() == [0] * 6
+
+
+def test_events_of_one_run_count_samples(write):
+    data = "run,a\n" + "1,5\n" * 3 + "2,5\n" * 3
+    events = "run,start,end,fault\n1,1,1,3\n2,1,,4\n"
+    assert load(write, events, data, run="run").y.tolist() == [0, 3, 0, 0, 4, 4]
+
+
+def test_offsets_are_compared_in_utc(write):
+    data = HOURS.replace(":00,", ":00Z,")
+    y = load(write, HEADER + "2024-03-01 06:00+02:00,,7\n", data).y
+    assert y.tolist() == [0, 0, 0, 0, 7, 7]
+    with pytest.raises(ValueError, match="events have times without an offset"):
+        load(write, HEADER + "2024-03-01 06:00,,7\n", data)
+
+
+def test_an_end_settles_the_order_of_day_and_month(write):
+    events = read_events(write(HEADER + "02/03/2024,14/03/2024,x\n"))
+    assert events["start"].tolist() == [pd.Timestamp("2024-03-02")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "2024-03-02,2024-03-01,x\n", "line 2 ends at .* before it starts"),
+        (HEADER + "5,9,x\n\n1,6,y\n", "line 2 overlaps the one in line 4"),
+        (HEADER + "1,,x\n5,6,y\n", "line 3 overlaps the one in line 2"),
+        (HEADER + "2024-03-01,soon,x\n", "line 2, column 'end'.*leave it empty"),
+        (HEADER + ",2024-03-01,x\n", "line 2, column 'start'"),
+        (HEADER + "2024-03-01,,\n", "line 2, column 'fault'"),
+        (HEADER + "01/02/2024,,x\n", "line 2, column 'start'.*dayfirst="),
+        ("from,end,fault\n1,2,x\n", "for 'start' there are 0"),
+        ("2024-03-01,2024-03-02,x\n", "no line above names the columns"),
+    ],
+)
+def test_bad_events_are_named(write, text, message):
+    with pytest.raises(ValueError, match=f"events.csv: .*{message}"):
+        read_events(write(text, "events.csv"))
+
+
+def test_label_rows_takes_any_order_and_warns():
+    X = pd.DataFrame({"a": 0.0}, index=[3, 1, 2])
+    events = pd.DataFrame({"start": [2, 8], "end": [3, 9], "fault": [5, 6]})
+    with pytest.warns(UserWarning, match="event 6 at 8 covers no row"):
+        assert label_rows(X, events).to_dict() == {3: 5, 1: 0, 2: 5}

@@ -1,0 +1,97 @@
+import io
+import os
+import re
+import tracemalloc
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from sklearn_tefd.io import BadLine, Row, read_process_data, read_rows
+
+
+def read(text, **options):
+    return list(read_rows(io.BytesIO(text.encode()), **options))
+
+
+def test_the_plant_export_equals_the_file_reader(real_data):
+    path = real_data("plant/real_process_data.csv")
+    with path.open("rb") as file:
+        rows = list(read_rows(file))
+        assert not file.closed
+    X = read_process_data(path)
+    assert [row.time for row in rows] == X.index.tolist()
+    assert_array_equal([list(row.values.values()) for row in rows], X)
+
+
+def test_each_row_arrives_before_the_next_is_written():
+    out, into = os.pipe()
+    with (
+        os.fdopen(out, "rb") as source,
+        ThreadPoolExecutor(1) as pool,
+        os.fdopen(into, "wb", buffering=0) as sink,
+    ):
+        rows = read_rows(source)
+        sink.write(b"Unit 4\r\ntime;a\r\n")
+        for i in range(3):
+            sink.write(f"{i};{i},5\r\n".encode())
+            row = pool.submit(next, rows).result(timeout=30)
+            assert row == Row(i + 3, i, None, {"a": i + 0.5})
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("2024-01-02", "cut short"),
+        ("2024-01-02,1,2", "stray delimiter"),
+        ("yesterday,1", "column 't': 'yesterday' is no time"),
+        ('2024-01-02,"1', "quotation marks"),
+        ('2024-01-02,"1,5"', "column 'a'.*decimal mark"),
+        pytest.param("9" * 3_000_000, "longer than", id="endless"),
+    ],
+)
+def test_the_stream_goes_on_after_a_bad_line(line, problem):
+    first, bad, last = read(f"t,a\n2024-01-01,0.5\n\n{line}\n2024-01-03,2\n")
+    assert isinstance(bad, BadLine)
+    assert re.match(f"line 4: .*{problem}", str(bad))
+    assert (first.values, last.values, last.line) == ({"a": 0.5}, {"a": 2}, 5)
+
+
+def test_tags_are_chosen_by_name_and_runs_are_counted():
+    rows = read("b,lot,c,a\n1,7,x,2\n3,7,x,4\n5,8,x,6\n", tags=["a", "b"], run="lot")
+    assert [(row.run, row.time) for row in rows] == [(7, 0), (7, 1), (8, 0)]
+    assert list(rows[0].values.items()) == [("a", 2), ("b", 1)]
+
+
+def test_a_repeated_header_is_passed_over():
+    assert [row.line for row in read("a,b\n1,2\na,b\n3,4\n")] == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("a,b\n1,2\n", {"tags": ["a", "c"]}, "lacks the tags 'c'"),
+        ("t,a\n01/02/2024,1\n", {}, "line 2, column 't'.*dayfirst="),
+        ("a;b\n1,234;5\n", {}, "line 2, column 'a'.*decimal="),
+        ("a,b\n1,2\nb,a\n3,4\n", {}, "line 3 is a new header"),
+        ("2024-01-01,1\n", {}, "no line above names the columns"),
+    ],
+)
+def test_what_would_spoil_every_row_stops_the_stream(text, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, **options)
+
+
+def test_memory_does_not_grow_with_the_rows():
+    def peak(n_rows):
+        lines = "".join(f"{i},{i}.5,Error {i}\n" for i in range(n_rows))
+        rows = read_rows(io.BytesIO(f"time,a,b\n{lines}".encode()))
+        next(rows)
+        tracemalloc.start()
+        deque(rows, maxlen=0)
+        _, size = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return size
+
+    assert peak(10_000) < peak(1_000) + 50_000
