@@ -8,14 +8,23 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from sklearn_tefd.classifiers import (
         ENNClassifier,
+        FlatForestClassifier,
         KELMClassifier,
         MultiBoostClassifier,
     )
     from sklearn_tefd.features import (
+        DynamicFeatures,
         MarginDiscriminantProjection,
         XGBImportanceSelector,
     )
     from sklearn_tefd.model_selection import AVSSASearchCV, BlockedKFold
+    from sklearn_tefd.monitoring import (
+        DiagnosisStream,
+        DynamicMonitor,
+        FaultDiagnoser,
+        KernelPCAMonitor,
+        PCAMonitor,
+    )
     from sklearn_tefd.pipeline import Pipeline, make_mdpap_mbenn, make_xgb_avssa_kelm
     from sklearn_tefd.sampling import APSampleSelector, ResampledClassifier
 
@@ -23,10 +32,17 @@ __all__ = [
     "APSampleSelector",
     "AVSSASearchCV",
     "BlockedKFold",
+    "DiagnosisStream",
+    "DynamicFeatures",
+    "DynamicMonitor",
     "ENNClassifier",
+    "FaultDiagnoser",
+    "FlatForestClassifier",
     "KELMClassifier",
+    "KernelPCAMonitor",
     "MarginDiscriminantProjection",
     "MultiBoostClassifier",
+    "PCAMonitor",
     "Pipeline",
     "ResampledClassifier",
     "XGBImportanceSelector",
@@ -34,8 +50,15 @@ __all__ = [
     "make_xgb_avssa_kelm",
 ]
 
-_METHOD_MODULES = ("classifiers", "features", "model_selection", "sampling", "pipeline")
-_OTHER_MODULES = ("datasets", "metrics")
+_METHOD_MODULES = (
+    "classifiers",
+    "features",
+    "model_selection",
+    "monitoring",
+    "sampling",
+    "pipeline",
+)
+_OTHER_MODULES = ("datasets", "io", "metrics")
 
 
 def __getattr__(name: str) -> Any:

@@ -6,11 +6,12 @@ import sklearn.pipeline
 from scipy.stats import loguniform
 
 from sklearn_tefd._utils.typing import Seed
-from sklearn_tefd.classifiers import KELMClassifier
-from sklearn_tefd.features import XGBImportanceSelector
+from sklearn_tefd.classifiers import ENNClassifier, KELMClassifier, MultiBoostClassifier
+from sklearn_tefd.features import MarginDiscriminantProjection, XGBImportanceSelector
 from sklearn_tefd.model_selection import AVSSASearchCV
+from sklearn_tefd.sampling import APSampleSelector, ResampledClassifier
 
-__all__ = ["Pipeline", "make_xgb_avssa_kelm"]
+__all__ = ["Pipeline", "make_mdpap_mbenn", "make_xgb_avssa_kelm"]
 
 
 class Pipeline(sklearn.pipeline.Pipeline):
@@ -89,3 +90,43 @@ def make_xgb_avssa_kelm(*, random_state: Seed = 0) -> Pipeline:
         random_state=random_state,
     )
     return Pipeline([XGBImportanceSelector(random_state=random_state), search])
+
+
+def make_mdpap_mbenn(
+    n_components: int | None = 27, *, random_state: Seed = 0
+) -> Pipeline:
+    """Return the MDPAP-MBENN pipeline with its paper's settings.
+
+    It departs from the paper in one way: each member's boxes start from the classes'
+    means and spreads, ``init="moments"``, and not from their extremes.
+
+    Parameters
+    ----------
+    n_components : int or None, default=27
+        Dimension of the projection; the paper takes 27 on Tennessee Eastman. ``None``
+        keeps every dimension.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the ensemble.
+
+    Returns
+    -------
+    pipeline : Pipeline
+        The projection, then the ensemble on selected rows, not yet fitted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_tefd import make_mdpap_mbenn
+    >>> X, y = load_iris(return_X_y=True)
+    >>> make_mdpap_mbenn(n_components=4).fit(X, y).score(X, y) > 0.95
+    True
+    """
+    ensemble = MultiBoostClassifier(
+        ENNClassifier(init="moments"), random_state=random_state
+    )
+    return Pipeline(
+        [
+            MarginDiscriminantProjection(n_components),
+            ResampledClassifier(APSampleSelector(), ensemble),
+        ]
+    )

@@ -1,12 +1,14 @@
 """Where time breaks in a table, read from its index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sklearn_tefd._utils.typing import Array, Data
+from sklearn_tefd._utils.typing import Array, Data, State
 
 _STEPS_PER_BREAK = 3  # a longer silence than this many usual steps is a break
 _FEWEST_TO_CALL_SHUFFLED = 10
@@ -44,6 +46,19 @@ class Timeline:
             return cls(runs, index.to_numpy(np.float64, na_value=np.nan), False)
         return cls(runs, np.full(len(X), np.nan), False)
 
+    @classmethod
+    def of_row(cls, time: Any, run: Any) -> "Timeline":
+        """Read one row's labels, as :meth:`of` would in an index."""
+        runs = np.empty(1, dtype=object)
+        runs[0] = 0 if run is None else run
+        if isinstance(time, Real) and not isinstance(time, np.timedelta64):
+            return cls(runs, np.array([float(time)]), False)
+        if isinstance(time, datetime | np.datetime64) and not pd.isna(time):
+            return cls(runs, np.array([pd.Timestamp(time).timestamp()]), True)
+        if time is None:
+            return cls(runs, np.array([np.nan]), False)
+        return replace(cls.of(pd.Series(0, [time])), runs=runs)
+
     def usual_step(self) -> float:
         """Return the median step forwards within a run, or NaN if there is none."""
         steps = np.diff(self.times)[self.runs[1:] == self.runs[:-1]]
@@ -53,7 +68,7 @@ class Timeline:
         """Mark the first row and every row that follows a break."""
         steps = np.diff(self.times)
         new_run = self.runs[1:] != self.runs[:-1]
-        breaks = is_break(new_run, steps, usual_step)
+        breaks = new_run | (steps < 0) | (steps > _STEPS_PER_BREAK * usual_step)
         if len(steps) >= _FEWEST_TO_CALL_SHUFFLED:
             if (new_run | (steps < 0)).mean() > 1 / 3:
                 raise ShuffledRowsError(
@@ -70,18 +85,47 @@ class Timeline:
         return np.concatenate([[True], breaks])[: len(self.times)]
 
 
-def is_break(new_run: Any, step: Any, usual_step: float) -> Any:
-    """Tell, for one step or an array of them, whether history restarts."""
-    return new_run | (step < 0) | (step > _STEPS_PER_BREAK * usual_step)
+def learn_timing(X: Data) -> tuple[Array, float, bool]:
+    """Return X's starts, its usual step, and whether that step is in seconds."""
+    timeline = Timeline.of(X)
+    step = timeline.usual_step()
+    return timeline.starts(step), step, timeline.is_clock
+
+
+def continue_timeline(
+    timeline: Timeline, usual_step: float, is_clock: bool, state: State
+) -> Array:
+    """Mark the starts among new rows, which may follow those that ``state`` saw."""
+    n_seen = int("last_run" in state)
+    if n_seen:
+        runs = np.empty(len(timeline.runs) + 1, dtype=object)
+        runs[0], runs[1:] = state["last_run"], timeline.runs
+        times = np.concatenate([[state["last_time"]], timeline.times])
+        timeline = Timeline(runs, times, timeline.is_clock)
+    if timeline.is_clock != is_clock or np.isnan(usual_step):
+        # Training gave no step of this kind. The first one depends on no later row.
+        steps = np.diff(timeline.times)
+        steps = steps[(steps > 0) & (timeline.runs[1:] == timeline.runs[:-1])]
+        if len(steps):
+            state.setdefault("first_step", steps[0])
+        usual_step = state.get("first_step", np.nan)
+    starts = timeline.starts(usual_step)[n_seen:]
+    state["last_run"], state["last_time"] = timeline.runs[-1], timeline.times[-1]
+    return starts
 
 
 def run_starts(X: Data) -> Array:
     """Mark the rows that start an unbroken stretch, by X's own usual step."""
-    timeline = Timeline.of(X)
-    return timeline.starts(timeline.usual_step())
+    return learn_timing(X)[0]
 
 
 def stretches(starts: Array) -> list[slice]:
     """Return the rows from each start to the next."""
     edges = [*np.flatnonzero(starts).tolist(), len(starts)]
     return list(map(slice, edges[:-1], edges[1:]))
+
+
+def rows_since(marks: Array, before: int) -> Array:
+    """Count rows since the last mark; ``before`` is the count just before row 0."""
+    rows = np.arange(len(marks))
+    return rows - np.maximum.accumulate(np.where(marks, rows, -1 - before))

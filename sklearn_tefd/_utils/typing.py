@@ -15,3 +15,6 @@ Estimator: TypeAlias = Any
 """A scikit-learn estimator, whose methods depend on its parameters."""
 
 Seed: TypeAlias = int | np.random.RandomState | None
+
+State: TypeAlias = dict[str, Any]
+"""What a causal computation carries from one batch of rows to the next."""

@@ -7,10 +7,12 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 
+from sklearn_tefd._utils.thinning import thin
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd.model_selection._scoring import Scoring
 from sklearn_tefd.model_selection._shortcut import FinalStep
@@ -129,7 +131,8 @@ class SharedFold(Fold):
             len(train) > max_samples
             and not get_tags(task.estimator).input_tags.pairwise
         ):
-            kept = thin(np.asarray(y), max_samples)
+            codes = pd.factorize(np.ravel(y))[0]
+            kept = thin(codes, np.bincount(codes) * max_samples / len(codes))
             X, y = _safe_indexing(X, kept), _safe_indexing(y, kept)
         self.n_rows = len(kept)
         fit_params = step.own(task.take_params(task.fit_params, train[kept]))
@@ -155,16 +158,6 @@ class SharedFold(Fold):
             name = self.step.prefix.removesuffix("__")
             model = Pipeline([*self.front.steps, (name, model)])
         return super()._score(model, on_train)
-
-
-def thin(y: Array, n_rows: float) -> Array:
-    """Return about ``n_rows`` positions, evenly spaced within every class."""
-    kept = []
-    for label in np.unique(y):
-        rows = np.flatnonzero(y.ravel() == label)
-        n_kept = max(1, int(len(rows) * n_rows / len(y)))
-        kept.append(rows[(2 * np.arange(n_kept) + 1) * len(rows) // (2 * n_kept)])
-    return np.sort(np.concatenate(kept))
 
 
 def make_folds(

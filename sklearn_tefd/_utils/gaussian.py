@@ -1,0 +1,38 @@
+"""A joint Gaussian over columns, used where some of them are missing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sklearn_tefd._utils.typing import Array
+
+
+def precision_of(gram: Array, n_rows: int) -> Array:
+    """Invert the second moments of standardised columns.
+
+    The ridge is tiny, because near-exact relations such as a control law carry
+    signal, and grows only as the columns approach the rows in number.
+    """
+    n_rows = max(1, n_rows)
+    ridge = max(1e-7, 0.5 * min(1.0, len(gram) / n_rows) ** 12)
+    precision = np.linalg.inv(gram / n_rows + ridge * np.eye(len(gram)))
+    return (precision + precision.T) / 2
+
+
+def gap_patterns(missing: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield the rows that lack the same columns, and those columns."""
+    rows_of: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(missing.any(axis=1)).tolist():
+        rows_of.setdefault(missing[row].tobytes(), []).append(row)
+    for rows in rows_of.values():
+        yield np.array(rows), np.flatnonzero(missing[rows[0]])
+
+
+def expect_missing(Z: Array, precision: Array) -> Array:
+    """Return Z with each missing value inferred from the rest of its row."""
+    missing = np.isnan(Z)
+    Z = np.where(missing, 0, Z)
+    for rows, gaps in gap_patterns(missing):
+        links = precision[gaps]
+        Z[np.ix_(rows, gaps)] = -np.linalg.solve(links[:, gaps], links @ Z[rows].T).T
+    return Z

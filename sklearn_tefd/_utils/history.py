@@ -1,0 +1,75 @@
+"""Validated input for the estimators that use history."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from sklearn_tefd._utils.normal import (
+    choose_hold_limits,
+    describe_sensors,
+    find_normal_rows,
+    hold_last_values,
+)
+from sklearn_tefd._utils.runs import Timeline, continue_timeline, learn_timing
+from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd._utils.validation import (
+    check_count,
+    validate_labelled,
+    validate_new_rows,
+)
+
+_SENSOR_INPUT = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
+
+
+class History(NamedTuple):
+    """Training rows with their gaps held, and what is normal in them."""
+
+    X: Array
+    y: Array | None
+    starts: Array
+    normal: Array
+    mean: Array
+    deviation: Array
+
+
+def sensor_names(estimator: Estimator) -> Array:
+    """Return the column names seen in ``fit``, or x0, x1 and so on."""
+    if hasattr(estimator, "feature_names_in_"):
+        return estimator.feature_names_in_
+    return np.array([f"x{j}" for j in range(estimator.n_features_in_)], dtype=object)
+
+
+def read_training_history(
+    estimator: Estimator, X: Data, y: Data, normal_label: Any
+) -> History:
+    """Validate training rows, and record their timing and sensors on the estimator."""
+    check_count(estimator.max_fill, "max_fill", 0)
+    if y is None:
+        values = validate_data(estimator, X, **_SENSOR_INPUT)
+    else:
+        values, y = validate_labelled(estimator, X, y, **_SENSOR_INPUT)
+    starts, estimator.usual_step_, estimator.step_in_seconds_ = learn_timing(X)
+    normal = find_normal_rows(y, normal_label, starts)
+    estimator.hold_limits_ = choose_hold_limits(values, normal, estimator.max_fill)
+    values = hold_last_values(values, starts, estimator.hold_limits_, {})
+
+    estimator.mean_, estimator.deviation_ = mean, deviation = describe_sensors(
+        values, normal
+    )
+    estimator.ignored_sensors_ = sensor_names(estimator)[np.isnan(mean)].tolist()
+    if estimator.ignored_sensors_:
+        warnings.warn(
+            "Ignoring sensors that are missing in too many normal rows: "
+            f"{estimator.ignored_sensors_}.",
+            stacklevel=3,
+        )
+    return History(values, y, starts, normal, mean, deviation)
+
+
+def read_new_rows(estimator: Estimator, X: Data) -> tuple[Array, Array]:
+    """Validate new rows, and mark those at which history restarts."""
+    values = validate_new_rows(estimator, X, **_SENSOR_INPUT)
+    timing = estimator.usual_step_, estimator.step_in_seconds_
+    return values, continue_timeline(Timeline.of(X), *timing, {})

@@ -1,0 +1,179 @@
+"""Extremely randomised trees, kept as plain arrays."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.tree import ExtraTreeClassifier
+
+from sklearn_tefd._utils.jit import kernel
+from sklearn_tefd._utils.labels import encode_labels
+from sklearn_tefd._utils.threads import slices, thread_map
+from sklearn_tefd._utils.typing import Array, Data, Seed
+from sklearn_tefd._utils.validation import (
+    check_count,
+    make_rng,
+    validate_labelled,
+    validate_new_rows,
+)
+
+
+class _Tree(NamedTuple):
+    nodes: Array
+    thresholds: Array
+    shares: csr_array
+
+
+def _grow(X: Array, codes: Array, min_samples_leaf: int, seed: int) -> _Tree:
+    model = ExtraTreeClassifier(min_samples_leaf=min_samples_leaf, random_state=seed)
+    tree = model.fit(X, codes, check_input=False).tree_
+    nodes = np.column_stack([tree.feature, tree.children_left, tree.children_right])
+    shares = tree.value[:, 0] * (tree.children_left < 0)[:, None]
+    return _Tree(nodes.astype(np.int32), tree.threshold.copy(), csr_array(shares))
+
+
+@kernel
+def _vote(
+    X: Array,
+    roots: Array,
+    nodes: Array,
+    thresholds: Array,
+    leaf_starts: Array,
+    leaf_classes: Array,
+    leaf_shares: Array,
+    votes: Array,
+) -> None:
+    for root in roots:
+        for row in range(len(X)):
+            node = root
+            while nodes[node, 1] >= 0:
+                goes_right = X[row, nodes[node, 0]] > thresholds[node]
+                node = root + nodes[node, 1 + goes_right]
+            for entry in range(leaf_starts[node], leaf_starts[node + 1]):
+                votes[row, leaf_classes[entry]] += leaf_shares[entry]
+
+
+class FlatForestClassifier(ClassifierMixin, BaseEstimator):
+    """Extremely randomised trees that answer one row quickly and save as arrays.
+
+    The trees are scikit-learn's :class:`~sklearn.tree.ExtraTreeClassifier`. Kept as
+    flat arrays, they score a single row in microseconds and are stored without any
+    of that library's private state. It is :class:`FaultDiagnoser`'s default.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        Number of trees.
+    min_samples_leaf : int, default=3
+        Fewest training rows in a leaf.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the trees.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    roots_ : ndarray of shape (n_estimators,)
+        The first node of each tree.
+    nodes_ : ndarray of shape (n_nodes, 3)
+        Each node's feature, and its children counted from the root; -1 at a leaf.
+    thresholds_ : ndarray of shape (n_nodes,)
+        Larger values go to the second child.
+    leaves_ : list of ndarray
+        Each node's class shares, as the three arrays of a compressed sparse matrix.
+    n_features_in_ : int
+        Number of features seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, when X has string column names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_tefd import FlatForestClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> FlatForestClassifier().fit(X, y).predict(X[[0, -1]]).tolist()
+    [0, 2]
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        min_samples_leaf: int = 3,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, X: Data, y: Data) -> Self:
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Training rows.
+        y : array-like of shape (n_samples,)
+            Class labels.
+
+        Returns
+        -------
+        self : object
+            The fitted classifier.
+        """
+        check_count(self.n_estimators, "n_estimators")
+        X, y = validate_labelled(self, X, y, dtype=np.float32, order="F")
+        self.classes_, codes = encode_labels(y)
+        seeds = make_rng(self.random_state).integers(2**31, size=self.n_estimators)
+        nodes, thresholds, shares = zip(
+            *thread_map(
+                lambda s: _grow(X, codes, self.min_samples_leaf, s), list(seeds)
+            ),
+            strict=True,
+        )
+        self.roots_ = np.cumsum([0, *map(len, nodes[:-1])])
+        self.nodes_ = np.concatenate(nodes)
+        self.thresholds_ = np.concatenate(thresholds)
+        leaves = vstack(shares, format="csr")
+        self.leaves_ = [leaves.indptr, leaves.indices, leaves.data]
+        return self
+
+    def predict_proba(self, X: Data) -> Array:
+        """Return the mean of the trees' class shares.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+            Each row sums to 1.
+        """
+        return self._vote(validate_new_rows(self, X, dtype=np.float32, order="C"))
+
+    def predict(self, X: Data) -> Array:
+        """Return the likeliest class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            One of ``classes_`` per row.
+        """
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def _vote(self, X: Array) -> Array:
+        votes = np.zeros((len(X), len(self.classes_)))
+        forest = self.roots_, self.nodes_, self.thresholds_, *self.leaves_
+        thread_map(
+            lambda rows: _vote(X[rows], *forest, votes[rows]), slices(len(X), 400)
+        )
+        return votes / len(self.roots_)

@@ -1,0 +1,104 @@
+"""From rows to dynamic features, a batch at a time, with the past kept in a state."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from sklearn_tefd._utils.normal import standardise
+from sklearn_tefd._utils.threads import row_blocks
+from sklearn_tefd._utils.typing import Array, State
+from sklearn_tefd.features._dynamics import Dynamics, make_windows
+from sklearn_tefd.features._memory import remember
+
+_LARGEST_RESIDUAL = 1000.0  # bounds how long the shortest memory takes to forget
+
+
+class Reading(NamedTuple):
+    """What the model makes of some rows, in deviations of normal operation."""
+
+    memories: Array
+    """Of shape (rows, 4 x half-lives, sensors)."""
+    levels: Array
+    cleared: Array
+    """The rows at which the memories started afresh."""
+
+    def features(self) -> Array:
+        """Return the columns of ``DynamicFeatures``."""
+        memories = self.memories.reshape(len(self.levels), -1)
+        features = np.concatenate([memories, self.levels], axis=1, dtype=np.float32)
+        features *= 0.5
+        return np.arcsinh(features, out=features)
+
+
+@dataclass
+class DynamicModel:
+    """Everything learned from normal rows. Its fields are plain arrays and numbers."""
+
+    mean: Array
+    deviation: Array
+    n_lags: int
+    half_lives: Array
+    dynamics: Sequence[Array]
+    residual_scale: Array
+    size_mean: Array
+    size_scale: Array
+    memory_scale: Array
+    quiet_level: float
+
+    @property
+    def n_columns(self) -> int:
+        """Number of features."""
+        return self.memory_scale.size + len(self.mean)
+
+    def names(self, sensors: Array) -> list[str]:
+        """Name the features."""
+        parts = product(self.half_lives, ["bias", "spread"], ["forecast", "balance"])
+        suffixes = [f"{kind}_{measure}_{rows:g}" for rows, measure, kind in parts]
+        return [f"{name}_{end}" for end in [*suffixes, "level"] for name in sensors]
+
+    def batches(self, n_rows: int) -> list[slice]:
+        """Cut rows into batches whose features take a few megabytes."""
+        return row_blocks(n_rows, self.n_columns, 2**20)
+
+    def scan(self, X: Array, starts: Array) -> Iterator[tuple[slice, Reading]]:
+        """Read all the rows, a batch at a time."""
+        state: State = {}
+        for rows in self.batches(len(X)):
+            yield rows, self.read(X[rows], starts[rows], state)
+
+    def read(self, X: Array, starts: Array, state: State) -> Reading:
+        """Read rows that follow those that ``state`` has seen."""
+        Z = standardise(X, self.mean, self.deviation)
+        windows = make_windows(Z[:, self.deviation > 0], starts, self.n_lags, state)
+        residuals = Dynamics(*self.dynamics).residuals(windows)
+        return self.remember(residuals, Z, starts, state)
+
+    def remember(
+        self, residuals: Array, Z: Array, starts: Array, state: State
+    ) -> Reading:
+        """Average the residuals and their sizes over each half-life."""
+        scaled = np.clip(
+            residuals / self.residual_scale, -_LARGEST_RESIDUAL, _LARGEST_RESIDUAL
+        )
+        inputs = np.hstack(
+            [scaled, (np.abs(scaled) - self.size_mean) / self.size_scale]
+        )
+        if not self.deviation.all():  # sensors outside the regressions stay at 0
+            varying, inputs = inputs, np.zeros((len(Z), 4 * Z.shape[1]))
+            inputs[:, np.tile(self.deviation > 0, 4)] = varying
+        if "memory" not in state:
+            state.update(memory=np.zeros_like(self.memory_scale), n_quiet=np.zeros(1))
+        memories, cleared = remember(
+            np.ascontiguousarray(inputs),
+            starts,
+            self.half_lives,
+            self.memory_scale,
+            self.quiet_level,
+            state["memory"],
+            state["n_quiet"],
+        )
+        levels = np.where(np.isnan(Z), 0, Z)
+        return Reading(memories.reshape(len(Z), -1, Z.shape[1]), levels, cleared)

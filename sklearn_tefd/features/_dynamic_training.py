@@ -1,0 +1,166 @@
+"""Fitting a dynamic model, with every scale measured on held-out normal rows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sklearn_tefd._utils.history import History
+from sklearn_tefd._utils.memory import check_memory
+from sklearn_tefd._utils.normal import held_out_blocks, standardise
+from sklearn_tefd._utils.threads import row_blocks
+from sklearn_tefd._utils.typing import Array, State
+from sklearn_tefd._utils.validation import check_count, check_real
+from sklearn_tefd.features._dynamic_model import DynamicModel, Reading
+from sklearn_tefd.features._dynamics import Dynamics, make_windows
+
+_ROWS_PER_COEFFICIENT = 5.5
+_MOST_LAGS = 6
+_WIDEST_AUTO_WINDOW = 1200
+_QUIET_SHARE = 0.97
+_LARGEST_RESCALE = (
+    2  # more is a one-off event, which would blunt the limit for all sensors
+)
+
+
+class DynamicTraining:
+    """A fitted ``model``, and a way to read its training rows as if they were new."""
+
+    def __init__(
+        self, history: History, half_lives: Sequence[float], n_lags: int | str
+    ) -> None:
+        self.history = history
+        self.blocks = held_out_blocks(history.normal)
+        self.width = width = int(np.count_nonzero(history.deviation))
+        half_life_array = _check_half_lives(half_lives)
+        self.n_lags = self._choose_lags(n_lags)
+
+        grams, counts = self._block_moments()
+        while n_lags == "auto" and self.n_lags > 1 and counts.sum() < 4 * len(grams[0]):
+            self.n_lags -= 1  # gaps or short runs leave few whole windows
+            grams, counts = self._block_moments()
+        if counts.sum() < 2:
+            raise ValueError(
+                f"The normal class has too few stretches of {self.n_lags + 1} complete "
+                "rows. Drop the sensors with most gaps, or raise max_fill."
+            )
+        gram, count = grams.sum(axis=0), counts.sum()
+        self.without_block = [
+            Dynamics.fit(gram - own, count - n_own, width)
+            for own, n_own in zip(grams, counts, strict=True)
+        ]
+        self.model = DynamicModel(
+            history.mean,
+            history.deviation,
+            self.n_lags,
+            half_life_array,
+            list(Dynamics.fit(gram, count, width)),
+            *self._residual_scales(),
+            memory_scale=np.ones((len(half_life_array), 4 * len(history.mean))),
+            quiet_level=np.inf,
+        )
+        self._scale_memories()
+
+    def held_out(self) -> Iterator[tuple[slice, Reading]]:
+        """Read all training rows, the normal ones by a model that did not see them."""
+        state: State = {}
+        whole, starts = Dynamics(*self.model.dynamics), self.history.starts
+        for rows, Z, windows in self._windows():
+            residuals = self._held_out_residuals(windows, self.blocks[rows])
+            unseen = self.blocks[rows] < 0
+            residuals[unseen] = whole.residuals(windows[unseen])
+            reading = self.model.remember(residuals, Z, starts[rows], state)
+            seen = self.blocks[rows][~unseen]
+            reading.memories[~unseen] *= self.rescale_without_block[seen]
+            yield rows, reading
+
+    def _choose_lags(self, n_lags: int | str) -> int:
+        if n_lags == "auto":
+            columns = self.history.normal.sum() / _ROWS_PER_COEFFICIENT
+            affordable = min(columns, _WIDEST_AUTO_WINDOW) // max(1, self.width) - 1
+            n_lags = int(np.clip(affordable, 1, _MOST_LAGS))
+        check_count(n_lags, "n_lags", 0)
+        check_memory(
+            240 * (self.width * (int(n_lags) + 1)) ** 2,
+            f"The dynamics of {self.width:,} sensors with {n_lags} lags",
+            "Use fewer sensors or lags.",
+        )
+        return int(n_lags)
+
+    def _windows(self) -> Iterator[tuple[slice, Array, Array]]:
+        X, _, starts, _, mean, deviation = self.history
+        state: State = {}
+        for rows in row_blocks(*X.shape, 2**16):
+            Z = standardise(X[rows], mean, deviation)
+            varying = Z[:, deviation > 0]
+            yield rows, Z, make_windows(varying, starts[rows], self.n_lags, state)
+
+    def _block_moments(self) -> tuple[Array, Array]:
+        """Return the Gram matrix and the number of each block's whole windows."""
+        size, n_blocks = self.width * (self.n_lags + 1) + 1, self.blocks.max() + 1
+        grams, counts = np.zeros((n_blocks, size, size)), np.zeros(n_blocks, int)
+        for rows, _, windows in self._windows():
+            blocks = np.where(np.isnan(windows).any(axis=1), -1, self.blocks[rows])
+            for block in np.unique(blocks[blocks >= 0]):
+                own = windows[blocks == block]
+                grams[block] += own.T @ own
+                counts[block] += len(own)
+        return grams, counts
+
+    def _held_out_residuals(self, windows: Array, blocks: Array) -> Array:
+        residuals = np.full((len(windows), 2 * self.width), np.nan)
+        for block in np.unique(blocks[blocks >= 0]):
+            own = blocks == block
+            residuals[own] = self.without_block[block].residuals(windows[own])
+        return residuals
+
+    def _residual_scales(self) -> tuple[Array, Array, Array]:
+        """Return the residuals' deviation, and the mean and deviation of their size."""
+        count, size, square = np.zeros((3, 2 * self.width))
+        for rows, _, windows in self._windows():
+            blocks = self.blocks[rows]
+            sizes = np.abs(self._held_out_residuals(windows, blocks)[blocks >= 0])
+            count += np.isfinite(sizes).sum(axis=0)
+            size += np.nansum(sizes, axis=0)
+            square += np.nansum(sizes**2, axis=0)
+        # Below 1, the ridge and not the data has set the residual, as for a copied
+        # sensor; scaling that up would magnify rounding.
+        scale = np.maximum(np.sqrt(square / count), 1)
+        mean = size / count / scale
+        return scale, mean, np.sqrt(np.maximum(1 - mean**2, 0.1))
+
+    def _scale_memories(self) -> None:
+        """Widen the scale of memories that wander, and find what counts as quiet."""
+        model, starts = self.model, self.history.starts
+        counts = np.bincount(self.blocks[self.blocks >= 0])[:, None, None]
+        squares = np.zeros((len(counts), 4 * len(model.half_lives), len(model.mean)))
+        loudest = []
+        state: State = {}
+        for rows, Z, windows in self._windows():
+            # Faults are skipped, so that no memory of them reaches a normal row.
+            if not (kept := self.blocks[rows] >= 0).any():
+                continue
+            blocks = self.blocks[rows][kept]
+            residuals = self._held_out_residuals(windows[kept], blocks)
+            memories = model.remember(residuals, Z[kept], starts[rows][kept], state)[0]
+            for block in np.unique(blocks):
+                squares[block] += np.square(memories[blocks == block]).sum(axis=0)
+            loudest.append(np.abs(memories[:, :4]).max(axis=(1, 2)))
+
+        scale = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum(), 1))
+        # A block's own excursions must not set its scale, or it would look too calm.
+        others = (squares.sum(axis=0) - squares) / (counts.sum() - counts)
+        self.rescale_without_block = np.minimum(
+            scale / np.sqrt(np.maximum(others, 1)), _LARGEST_RESCALE
+        )
+        model.memory_scale = scale.reshape(model.memory_scale.shape)
+        model.quiet_level = max(
+            3.0, float(np.quantile(np.concatenate(loudest), _QUIET_SHARE))
+        )
+
+
+def _check_half_lives(half_lives: Sequence[float]) -> Array:
+    if np.ndim(half_lives) != 1 or not len(half_lives):
+        raise ValueError(f"half_lives must be a list of numbers; got {half_lives!r}.")
+    for half_life in half_lives:
+        check_real(half_life, "half_lives")
+    return np.unique(half_lives).astype(np.float64)

@@ -1,0 +1,82 @@
+"""Linear dynamics of normal operation, and how far each sensor departs from them.
+
+A window is a standardised row, the rows before it, and a 1. The inverse of the
+windows' second moments gives two regressions for every sensor at once: its
+*forecast* from the past, and its *balance* from the past and the other sensors now.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sklearn_tefd._utils.gaussian import gap_patterns, precision_of
+from sklearn_tefd._utils.runs import rows_since
+from sklearn_tefd._utils.typing import Array, State
+
+
+def make_windows(Z: Array, starts: Array, n_lags: int, state: State) -> Array:
+    """Return each row's window, with NaN for whatever lies before a start."""
+    n_rows, width = Z.shape
+    rows = np.vstack([state.get("past", np.zeros((n_lags, width))), Z])
+    age = rows_since(starts, state.get("age", 0))
+    windows = np.ones((n_rows, (n_lags + 1) * width + 1))
+    for lag in range(n_lags + 1):
+        columns = windows[:, lag * width : (lag + 1) * width]
+        columns[:] = rows[n_lags - lag : len(rows) - lag]
+        if age.min() < lag:
+            columns[age < lag] = np.nan
+    state["past"], state["age"] = rows[n_rows:].copy(), int(age[-1])
+    return windows
+
+
+class Dynamics(NamedTuple):
+    """The precision of whole windows and of their past, and the regressions."""
+
+    precision: Array
+    past_precision: Array
+    coef: Array
+    """Maps a window to the errors of the forecasts, and then of the balances."""
+    variance: Array
+    """Of each of those errors."""
+
+    @classmethod
+    def fit(cls, gram: Array, n_windows: int, width: int) -> "Dynamics":
+        """Solve for the regressions of the first ``width`` columns."""
+        precision = precision_of(gram, n_windows)
+        now = precision[:width]
+        forecast_covariance = np.linalg.inv(now[:, :width])
+        forecast = np.linalg.solve(now[:, :width], now)
+        past = precision[width:, width:] - now[:, width:].T @ forecast[:, width:]
+        variance = np.concatenate([forecast_covariance.diagonal(), now.diagonal()])
+        return cls(precision, past, np.vstack([forecast, now]).T.copy(), variance)
+
+    def residuals(self, windows: Array) -> Array:
+        """Return the errors in units of their deviation; NaN for a missing sensor."""
+        residuals = windows @ self.coef / np.sqrt(self.variance)
+        for rows, gaps in gap_patterns(np.isnan(windows)):
+            residuals[rows] = self._residuals_without(windows[rows], gaps)
+        return residuals
+
+    def _residuals_without(self, windows: Array, gaps: Array) -> Array:
+        """Return the residuals of regressions that leave out the columns ``gaps``."""
+        width = len(self.variance) // 2
+        past_gaps = gaps[gaps >= width]
+        windows[:, gaps] = 0
+        errors, variance = windows @ self.coef, self.variance.copy()
+
+        # The forecast infers the missing past, and its error grows by that doubt.
+        past = self.past_precision[past_gaps - width]
+        lost = self.coef[past_gaps, :width]
+        through = np.linalg.solve(past[:, past_gaps - width], lost)
+        errors[:, :width] -= windows[:, width:] @ past.T @ through
+        variance[:width] += (lost * through).sum(axis=0)
+
+        # The balance comes from the precision of the remaining columns.
+        whole = self.precision[gaps]
+        through = np.linalg.solve(whole[:, gaps], whole[:, :width])
+        errors[:, width:] -= windows @ whole.T @ through
+        variance[width:] -= (whole[:, :width] * through).sum(axis=0)
+
+        absent = gaps[gaps < width]
+        variance[absent] = variance[absent + width] = np.nan
+        return errors / np.sqrt(np.maximum(variance, 1e-12))

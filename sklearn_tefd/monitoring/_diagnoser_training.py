@@ -1,0 +1,122 @@
+"""Fitting the diagnoser's classifier, and scoring the training rows while held out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from sklearn_tefd._utils.history import History
+from sklearn_tefd._utils.thinning import thin
+from sklearn_tefd._utils.typing import Array, Estimator
+from sklearn_tefd.features._dynamic_training import DynamicTraining
+from sklearn_tefd.metrics import diagnosis_report
+from sklearn_tefd.model_selection import BlockedKFold
+from sklearn_tefd.monitoring._dynamic import departure
+from sklearn_tefd.monitoring._naming import class_shares, fault_odds
+from sklearn_tefd.monitoring._novelty import learn_signatures
+
+_N_FOLDS = 3
+_NORMAL_QUOTA = 4  # normal operation gets as many rows as this many faults
+
+
+class Naming(NamedTuple):
+    """The fitted parts, and each training row's held-out statistics and fault."""
+
+    classes: Array
+    statistics: Array
+    estimator: Estimator = None
+    signatures: Any = None
+    reach: Any = None
+    likeliest_faults: Any = None
+
+    def report(
+        self, history: History, alarmed: Array, normal_label: Any
+    ) -> pd.DataFrame | None:
+        """Return the per-fault results on the held-out rows."""
+        if self.estimator is None:
+            return None
+        predicted = self.classes[self.likeliest_faults]
+        predicted[~alarmed] = normal_label
+        runs = np.cumsum(history.starts)
+        truth = pd.Series(history.y, [runs, np.arange(len(runs))])
+        return diagnosis_report(truth, predicted, normal_label=normal_label)
+
+
+def train_naming(
+    training: DynamicTraining,
+    classifier: Estimator,
+    normal_label: Any,
+    max_samples: int,
+) -> Naming:
+    """Fit the classifier on all the training rows, and again without each fold."""
+    history = training.history
+    if history.y is None or (history.y == normal_label).all():
+        any_fault = "fault" if isinstance(normal_label, str) else int(normal_label != 1)
+        statistics = [departure(reading)[0] for _, reading in training.held_out()]
+        return Naming(np.unique([normal_label, any_fault]), np.concatenate(statistics))
+
+    classes, codes = np.unique(history.y, return_inverse=True)
+    normal = classes.tolist().index(normal_label)
+    sample = _choose_rows(codes, history.normal, normal, max_samples)
+    features = np.empty((len(sample), training.model.n_columns), np.float32, order="F")
+    for rows, reading in training.held_out():
+        own = slice(*np.searchsorted(sample, [rows.start, rows.stop]))
+        features[own] = reading.features()[sample[own] - rows.start]
+
+    def fit(rows: Array | slice) -> Estimator:
+        labels = classes[codes[sample[rows]]]
+        return (
+            clone(classifier).fit(features[rows], labels)
+            if len(set(labels)) > 1
+            else None
+        )
+
+    folds, fold_models = np.empty(len(codes), int), []
+    runs = np.cumsum(history.starts)
+    for train, test in BlockedKFold(_N_FOLDS).split(codes, codes, runs):
+        folds[test] = len(fold_models)
+        fold_models.append(fit(np.isin(sample, train)))
+
+    statistics, likeliest = np.empty((len(codes), 2)), np.empty(len(codes), int)
+    for rows, reading in training.held_out():
+        shares = _held_out_shares(fold_models, reading.features(), folds[rows], classes)
+        statistics[rows] = np.column_stack(
+            [departure(reading)[0], fault_odds(shares, normal)]
+        )
+        shares[:, normal] = -1
+        likeliest[rows] = shares.argmax(axis=1)
+    if not _faults_recur(codes, history.starts, normal):
+        statistics = statistics[:, :1]
+
+    novelty = learn_signatures(
+        features, codes[sample], folds[sample], normal, len(classes)
+    )
+    return Naming(classes, statistics, fit(slice(None)), *novelty, likeliest)
+
+
+def _choose_rows(codes: Array, settled: Array, normal: int, max_samples: int) -> Array:
+    """Return the classifier's rows: a quota per class, and no recovering plant."""
+    quotas = np.ones(codes.max() + 1)
+    quotas[normal] = _NORMAL_QUOTA
+    usable = np.where((codes == normal) & ~settled, -1, codes)
+    return thin(usable, max_samples * quotas / quotas.sum())
+
+
+def _held_out_shares(
+    models: list[Estimator], features: Array, folds: Array, classes: Array
+) -> Array:
+    shares = np.empty((len(folds), len(classes)))
+    for fold in np.unique(folds):
+        own = folds == fold
+        shares[own] = class_shares(models[fold], features[own], classes, own.sum())
+    return shares
+
+
+def _faults_recur(codes: Array, starts: Array, normal: int) -> bool:
+    """Tell whether each fault occurs often enough to trust the classifier's odds.
+
+    From one occurrence it learns that run's accidents, which normal rows also have.
+    """
+    onsets = starts | np.concatenate([[True], codes[1:] != codes[:-1]])
+    return bool(np.delete(np.bincount(codes[onsets]), normal).min() >= _N_FOLDS)

@@ -1,0 +1,109 @@
+"""Monitoring by departures from normal dynamics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sklearn_tefd._utils.history import History
+from sklearn_tefd._utils.typing import Array, State
+from sklearn_tefd.features._dynamic_model import DynamicModel, Reading
+from sklearn_tefd.features._dynamic_training import DynamicTraining
+from sklearn_tefd.monitoring._base import Evidence
+from sklearn_tefd.monitoring._monitor import BaseMonitor
+
+
+def departure(reading: Reading) -> Evidence:
+    """Sum up the memories by an eighth-power mean, which lets one stand out."""
+    powers = np.square(reading.memories, dtype=np.float64)
+    powers *= powers
+    by_sensor = np.einsum("tkj,tkj->tj", powers, powers)
+    statistic = (by_sensor.sum(axis=1, keepdims=True) / powers[0].size) ** (1 / 8)
+    return Evidence(statistic, lambda: np.sqrt(by_sensor))
+
+
+class DynamicMonitor(BaseMonitor):
+    """Alarm when sensors stop moving together as they normally do.
+
+    Its statistic, ``departure``, is an eighth-power mean of the biases and spreads
+    of :class:`DynamicFeatures`, in deviations of held-out normal rows.
+
+    Read more in the :ref:`user guide <monitors>`.
+
+    Parameters
+    ----------
+    half_lives : sequence of float, default=(2, 8, 40)
+        As in :class:`DynamicFeatures`.
+    n_lags : int or "auto", default="auto"
+        As in :class:`DynamicFeatures`.
+    false_alarm_rate : float, default=0.02
+        Share of normal rows that may be alarmed.
+    on_delay : int, default=1
+        Rows in a row above the limit that start an alarm. Shorter spikes are ignored.
+    off_delay : int, default=1
+        Rows in a row below the limit that end it.
+    max_fill : int, default=5
+        For how many rows an often blank sensor keeps its last value.
+    drift_half_life : float, default=None
+        If given, baselines follow quiet rows with this half-life, in rows.
+    max_drift : float, default=3.0
+        How far they may move, in deviations of each sensor.
+
+    Attributes
+    ----------
+    model_ : dict of arrays
+        The regressions and the scales of their errors.
+    statistic_names_ : list of str
+        The statistics that are watched.
+    limits_ : ndarray of shape (n_statistics,)
+        The limit of each.
+    mean_, deviation_ : ndarray of shape (n_features_in_,)
+        Of each sensor in normal operation.
+    ignored_sensors_ : list of str
+        Sensors that were missing too often to learn from.
+    n_features_in_ : int
+        Number of features seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, when X has string column names.
+
+    Examples
+    --------
+    >>> from sklearn_tefd import DynamicMonitor
+    >>> from sklearn_tefd.datasets import make_reactor_faults
+    >>> normal = make_reactor_faults(faults=[0], n_runs=4, random_state=0).data
+    >>> X = make_reactor_faults(faults=[2], random_state=1).data
+    >>> monitor = DynamicMonitor().fit(normal)
+    >>> monitor.predict(X)[[50, 150]].tolist()
+    [1, -1]
+    >>> monitor.contributions(X).iloc[100].idxmax()
+    'coolant_temperature'
+    """
+
+    def __init__(
+        self,
+        *,
+        half_lives: Sequence[float] = (2, 8, 40),
+        n_lags: int | str = "auto",
+        false_alarm_rate: float = 0.02,
+        on_delay: int = 1,
+        off_delay: int = 1,
+        max_fill: int = 5,
+        drift_half_life: float | None = None,
+        max_drift: float = 3.0,
+    ) -> None:
+        self.half_lives = half_lives
+        self.n_lags = n_lags
+        self.false_alarm_rate = false_alarm_rate
+        self.on_delay = on_delay
+        self.off_delay = off_delay
+        self.max_fill = max_fill
+        self.drift_half_life = drift_half_life
+        self.max_drift = max_drift
+
+    def _fit_model(self, history: History) -> Array:
+        training = DynamicTraining(history, self.half_lives, self.n_lags)
+        self.model_ = vars(training.model)
+        self.statistic_names_ = ["departure"]
+        return np.concatenate([departure(r).statistics for _, r in training.held_out()])
+
+    def _measure(self, X: Array, starts: Array, state: State) -> Evidence:
+        return departure(DynamicModel(**self.model_).read(X, starts, state))

@@ -1,0 +1,92 @@
+"""Monitors that judge each row alone by T2 and SPE."""
+
+from abc import abstractmethod
+from numbers import Integral
+from typing import TypeAlias
+
+import numpy as np
+
+from sklearn_tefd._utils.gaussian import expect_missing, precision_of
+from sklearn_tefd._utils.history import History
+from sklearn_tefd._utils.normal import held_out_blocks, standardise
+from sklearn_tefd._utils.threads import row_blocks
+from sklearn_tefd._utils.typing import Array, State
+from sklearn_tefd._utils.validation import check_count, check_option, check_real
+from sklearn_tefd.monitoring._base import Evidence
+from sklearn_tefd.monitoring._monitor import BaseMonitor
+
+Subspace: TypeAlias = dict[str, Array]
+
+_COLUMNS = {"both": [0, 1], "t2": [0], "spe": [1]}
+
+
+def count_components(variances: Array, total: float, n_components: float) -> int:
+    """Return how many of the falling ``variances`` to keep; none that are zero."""
+    rank = int(np.count_nonzero(variances > 1e-12 * max(total, 1)))
+    if isinstance(n_components, Integral):
+        return min(int(n_components), rank)
+    return min(
+        int(np.searchsorted(np.cumsum(variances), n_components * total)) + 1, rank
+    )
+
+
+class BaseSubspaceMonitor(BaseMonitor):
+    """Watches the distance within a subspace, T2, and the distance from it, SPE."""
+
+    n_components: float
+    statistic: str
+
+    @abstractmethod
+    def _fit_subspace(self, Z: Array) -> Subspace:
+        """Find the subspace of standardised rows, with its ``variances``."""
+
+    @abstractmethod
+    def _distances(self, subspace: Subspace, Z: Array) -> Array:
+        """Return each row's T2 and SPE."""
+
+    @abstractmethod
+    def _blame(self, Z: Array) -> Array:
+        """Return each column's part in the watched statistics."""
+
+    def _fit_model(self, history: History) -> Array:
+        check_option(self.statistic, "statistic", _COLUMNS)
+        if isinstance(self.n_components, Integral):
+            check_count(self.n_components, "n_components")
+        else:
+            check_real(self.n_components, "n_components", 0, 1)
+        if not self.deviation_.any():
+            raise ValueError("No sensor varies in the normal rows.")
+        columns = _COLUMNS[self.statistic]
+        self.statistic_names_ = [("t2", "spe")[column] for column in columns]
+
+        Z = self._standardise(history.X)
+        complete = Z[~np.isnan(Z).any(axis=1)]
+        self.precision_ = precision_of(complete.T @ complete, len(complete))
+        del complete
+        Z = expect_missing(Z, self.precision_)
+        self.subspace_ = self._fit_subspace(Z)
+        self.n_components_ = len(self.subspace_["variances"])
+
+        blocks, statistics = held_out_blocks(history.normal), np.empty((len(Z), 2))
+        for block in range(blocks.max() + 1):
+            subspace = self._fit_subspace(Z[blocks != block])
+            held_out = np.flatnonzero(blocks == block)
+            for rows in row_blocks(len(held_out), Z.shape[1]):
+                statistics[held_out[rows]] = self._distances(
+                    subspace, Z[held_out[rows]]
+                )
+        return statistics[:, columns]
+
+    def _standardise(self, X: Array) -> Array:
+        return standardise(X, self.mean_, self.deviation_)[:, self.deviation_ > 0]
+
+    def _measure(self, X: Array, starts: Array, state: State) -> Evidence:
+        Z = expect_missing(self._standardise(X), self.precision_)
+
+        def blame() -> Array:
+            parts = np.zeros(X.shape)
+            parts[:, self.deviation_ > 0] = self._blame(Z)
+            return np.where(np.isnan(X), 0, parts)
+
+        statistics = self._distances(self.subspace_, Z)
+        return Evidence(statistics[:, _COLUMNS[self.statistic]], blame)
