@@ -1,14 +1,10 @@
 """The command's arguments and help. It imports nothing slow."""
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from pathlib import Path
 from typing import Any
 
 from sklearn_tefd import __version__
-
-PROTOCOLS = {
-    "per-fault": "normal against one fault at a time, as in the first paper",
-}
+from sklearn_tefd.cli._benchmark_parser import NOTES, add_benchmark_arguments
 
 
 def make_parser() -> ArgumentParser:
@@ -47,25 +43,12 @@ def _add_demo(commands: Any) -> None:
 
 
 def _add_benchmark(commands: Any) -> None:
-    listing = "".join(f"  {name:<12}{text}\n" for name, text in PROTOCOLS.items())
     parser = _command(
         commands,
         "benchmark",
         "score models on Tennessee Eastman, beside baselines and published figures",
         "sklearn-tefd benchmark per-fault --models xgb-avssa-kelm --faults 4 11",
         "sklearn-tefd benchmark per-fault -o table.csv",
-        notes=f"protocols:\n{listing}\n",
+        notes=NOTES,
     )
-    add = parser.add_argument
-    add(
-        "protocol",
-        nargs="?",
-        default="per-fault",
-        choices=PROTOCOLS,
-        metavar="PROTOCOL",
-    )
-    add("--models", nargs="+", metavar="NAME", help="default: all of the protocol's")
-    add("--list", action="store_true", help="name the protocol's models, and stop")
-    add("--faults", nargs="+", type=int, metavar="N", help="default: all")
-    add("--n-jobs", type=int, metavar="N", help="faults or models to run at once")
-    add("-o", "--output", type=Path, metavar="CSV", help="also save the table")
+    add_benchmark_arguments(parser)
