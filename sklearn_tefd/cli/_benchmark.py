@@ -1,6 +1,7 @@
 """``sklearn-tefd benchmark``"""
 
 from argparse import Namespace
+from pathlib import Path
 
 from sklearn_tefd.cli.protocols import PROTOCOLS, Settings, run_protocol
 
@@ -12,7 +13,13 @@ def run(arguments: Namespace) -> None:
         return
     if arguments.output and not arguments.output.parent.is_dir():
         raise OSError(f"The folder {arguments.output.parent} does not exist.")
-    settings = Settings(arguments.faults, arguments.n_jobs)
+    if arguments.output and arguments.output.resolve() in map(
+        Path.resolve, arguments.files or ()
+    ):
+        raise ValueError(f"{arguments.output} is an input, and would be overwritten.")
+    settings = Settings(
+        arguments.faults, arguments.n_jobs, arguments.files, arguments.runs
+    )
     table = run_protocol(arguments.protocol, arguments.models, settings)
     for model in table.columns.unique("model"):
         text = table[model].to_string(float_format="{:.3f}".format, na_rep="-")

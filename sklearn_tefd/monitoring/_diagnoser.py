@@ -144,7 +144,7 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         self.max_samples = max_samples
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Data = None) -> Self:
+    def fit(self, X: Data, y: Data = None, groups: Data = None) -> Self:
         """Learn normal operation and the faults, and set the limits.
 
         Parameters
@@ -154,6 +154,9 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         y : array-like of shape (n_samples,), default=None
             Each row's fault, or ``normal_label``. Without it, all rows are normal
             and the model only detects.
+        groups : array-like of shape (n_samples,), default=None
+            Runs to hold out together, as when they share random numbers. By default
+            each run stands alone. It does not mark breaks; the index does.
 
         Returns
         -------
@@ -164,7 +167,9 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         history = self._read_history(X, y, self.normal_label)
         training = DynamicTraining(history, self.half_lives, self.n_lags)
         self.model_ = vars(training.model)
-        naming = train_naming(training, classifier, self.normal_label, self.max_samples)
+        naming = train_naming(
+            training, classifier, self.normal_label, self.max_samples, groups
+        )
         self.classes_ = naming.classes
         self.estimator_ = naming.estimator
         self.signatures_, self.signature_reach_ = naming.signatures, naming.reach

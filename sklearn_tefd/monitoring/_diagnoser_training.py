@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from sklearn_tefd._utils.history import History
 from sklearn_tefd._utils.thinning import thin
-from sklearn_tefd._utils.typing import Array, Estimator
+from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd.features._dynamic_training import DynamicTraining
 from sklearn_tefd.metrics import diagnosis_report
 from sklearn_tefd.model_selection import BlockedKFold
@@ -48,6 +48,7 @@ def train_naming(
     classifier: Estimator,
     normal_label: Any,
     max_samples: int,
+    groups: Data,
 ) -> Naming:
     """Fit the classifier on all the training rows, and again without each fold."""
     history = training.history
@@ -73,7 +74,7 @@ def train_naming(
         )
 
     folds, fold_models = np.empty(len(codes), int), []
-    runs = np.cumsum(history.starts)
+    runs = np.cumsum(history.starts) if groups is None else groups
     for train, test in BlockedKFold(_N_FOLDS).split(codes, codes, runs):
         folds[test] = len(fold_models)
         fold_models.append(fit(np.isin(sample, train)))

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sklearn_tefd._utils.progress import progress_bar
 from sklearn_tefd._utils.typing import Estimator
-from sklearn_tefd.cli.protocols import _models
+from sklearn_tefd.cli.protocols import _all_faults, _models
 from sklearn_tefd.cli.protocols._per_fault import per_fault
 from sklearn_tefd.cli.protocols._settings import Settings
+from sklearn_tefd.cli.protocols._uci import uci
 
 __all__ = ["PROTOCOLS", "Settings", "run_protocol"]
 
@@ -22,6 +24,13 @@ class Protocol(NamedTuple):
 
 PROTOCOLS = {
     "per-fault": Protocol(per_fault, _models.PER_FAULT),
+    "all-faults": Protocol(_all_faults.all_faults, _models.SECOND_PAPER),
+    "uci": Protocol(uci, _models.SECOND_PAPER),
+    "naming": Protocol(_all_faults.naming, _models.NAMING),
+    "detection": Protocol(_all_faults.detection, _models.DETECTION),
+    "diagnosis": Protocol(_all_faults.diagnosis, _models.DIAGNOSIS),
+    "many-runs": Protocol(_all_faults.many_runs, _models.MANY_RUNS),
+    "unknown": Protocol(_all_faults.unknown, _models.UNKNOWN),
 }
 
 

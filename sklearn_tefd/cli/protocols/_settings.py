@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,10 +13,12 @@ from sklearn_tefd._utils.progress import progress_bar
 
 @dataclass(frozen=True)
 class Settings:
-    """The faults to run, and how many at once."""
+    """The faults to run, how many at once, and the data of many-runs."""
 
     chosen_faults: Sequence[int] | None = None
     n_jobs: int | None = None
+    files: Sequence[Path] | None = None
+    n_runs: int | None = None
 
     def faults(self, last: int = 21) -> list[int]:
         """Return the chosen faults, or all of them."""
