@@ -1,6 +1,8 @@
 """How often, how soon and how rightly faults are found."""
 
 from sklearn_tefd.metrics._delay import DetectionDelay, detection_delay, fault_events
+from sklearn_tefd.metrics._episodes import alarm_episodes
+from sklearn_tefd.metrics._evaluation import Evaluation, evaluate_diagnoser
 from sklearn_tefd.metrics._rates import (
     detection_rate,
     diagnosis_rate,
@@ -11,10 +13,13 @@ from sklearn_tefd.metrics._report import diagnosis_report
 
 __all__ = [
     "DetectionDelay",
+    "Evaluation",
+    "alarm_episodes",
     "detection_delay",
     "detection_rate",
     "diagnosis_rate",
     "diagnosis_report",
+    "evaluate_diagnoser",
     "false_alarm_rate",
     "fault_events",
     "missed_detection_rate",

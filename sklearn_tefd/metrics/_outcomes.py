@@ -53,3 +53,8 @@ def share(hits: Array, among: str) -> float:
         return float(hits.mean())
     warnings.warn(f"y_true has no {among} rows.", UndefinedMetricWarning, stacklevel=3)
     return np.nan
+
+
+def is_alarm(diagnosis: pd.DataFrame) -> pd.Series:
+    """Mark the alarmed rows of a diagnosis, whether or not their fault is known."""
+    return diagnosis["status"].isin(["fault", "unknown"])

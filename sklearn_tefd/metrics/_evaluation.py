@@ -1,0 +1,217 @@
+"""A diagnoser's results on some rows: how soon, how often wrong, and which sensors."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_consistent_length
+
+from sklearn_tefd._utils.runs import Timeline, run_starts
+from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd.metrics._delay import fault_events
+from sklearn_tefd.metrics._episodes import alarm_episodes
+from sklearn_tefd.metrics._findings import findings
+from sklearn_tefd.metrics._outcomes import is_alarm, read_outcomes
+from sklearn_tefd.metrics._report import diagnosis_report
+
+_SECONDS_PER_DAY = 86400
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """What :func:`evaluate_diagnoser` returns. ``str`` gives the findings in words.
+
+    A figure that the rows cannot give is NaN: all but the first two rates need true
+    labels, and seconds and days need times in the index.
+
+    Attributes
+    ----------
+    diagnosis : DataFrame
+        The output of :meth:`~sklearn_tefd.FaultDiagnoser.diagnose`.
+    episodes : DataFrame
+        :func:`alarm_episodes`, with the ``fault`` that each names most (missing if
+        it is mostly unknown), its ``peak`` score and, given labels, its ``true_fault``
+        and whether it is ``false``, which means that it holds no faulty row.
+    episode_sensors : DataFrame of shape (n_episodes, n_features)
+        Each sensor's mean share of the score in each episode.
+    sensors : Series
+        The same over all alarmed rows, largest first.
+    seconds_per_row : float
+        The usual step of the index.
+    alarm_rate, no_data_rate : float
+        Shares of all rows.
+    detection_rate, diagnosis_rate : float
+        Shares of the faulty rows; the second, of the faults that the model learnt.
+    false_alarm_rate : float
+        Share of the normal rows that have data.
+    false_episodes_per_day : float
+        Per day of those rows.
+    events : DataFrame or None
+        :func:`fault_events`, with ``delay_seconds``, ``diagnosis_delay_seconds``,
+        and ``already_alarmed`` where the alarm was on before the onset.
+    faults : DataFrame or None
+        :func:`diagnosis_report`, with ``mean_delay_seconds``, whether the model
+        ``learnt`` the fault, and the share of its rows called unknown,
+        ``unknown_rate``.
+    fault_sensors : DataFrame of shape (n_faults, n_features) or None
+        Each sensor's mean share of the score in the alarmed rows of each fault.
+
+    Examples
+    --------
+    >>> from sklearn_tefd import FaultDiagnoser
+    >>> from sklearn_tefd.datasets import make_reactor_faults
+    >>> from sklearn_tefd.metrics import evaluate_diagnoser
+    >>> model = FaultDiagnoser().fit(make_reactor_faults(faults=0, random_state=0).data)
+    >>> X, y = make_reactor_faults(faults=2, random_state=1, return_X_y=True)
+    >>> evaluate_diagnoser(model, X, y).detection_rate > 0.9
+    True
+    """
+
+    diagnosis: pd.DataFrame = field(repr=False)
+    episodes: pd.DataFrame = field(repr=False)
+    episode_sensors: pd.DataFrame = field(repr=False)
+    sensors: pd.Series = field(repr=False)
+    seconds_per_row: float
+    alarm_rate: float
+    no_data_rate: float
+    detection_rate: float = np.nan
+    diagnosis_rate: float = np.nan
+    false_alarm_rate: float = np.nan
+    false_episodes_per_day: float = np.nan
+    events: Any = field(default=None, repr=False)
+    faults: Any = field(default=None, repr=False)
+    fault_sensors: Any = field(default=None, repr=False)
+
+    def findings(self) -> dict[str, str]:
+        """Return the headline figures in plain words.
+
+        Returns
+        -------
+        findings : dict of str to str
+            The answer to each question. Tag names in it are not escaped.
+        """
+        return findings(self)
+
+    def __str__(self) -> str:
+        return "\n".join(map(" ".join, self.findings().items()))
+
+
+def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
+    """Measure how soon a diagnoser alarms, how often wrongly, and on which sensors.
+
+    Parameters
+    ----------
+    model : FaultDiagnoser
+        A fitted diagnoser, which may be one that only detects.
+    X : array-like of shape (n_samples, n_features)
+        Rows in time order, which the model was not fitted on.
+    y : array-like of shape (n_samples,), default=None
+        True labels, which may include faults that the model never saw. Without
+        them, alarms are counted but not judged.
+
+    Returns
+    -------
+    evaluation : Evaluation
+        The figures and tables. Print it for the findings in words.
+
+    Examples
+    --------
+    >>> from sklearn_tefd import FaultDiagnoser
+    >>> from sklearn_tefd.datasets import make_reactor_faults
+    >>> from sklearn_tefd.metrics import evaluate_diagnoser
+    >>> model = FaultDiagnoser().fit(make_reactor_faults(faults=0, random_state=0).data)
+    >>> X, y = make_reactor_faults(faults=2, random_state=1, return_X_y=True)
+    >>> print(evaluate_diagnoser(model, X, y))
+    How soon? Caught 1 of 1 event, ...
+    How often wrong? ...
+    Which sensors? ...coolant_temperature...
+    """
+    if not hasattr(model, "diagnose"):
+        raise TypeError(f"model must be a FaultDiagnoser; got {type(model).__name__}.")
+    check_consistent_length(X, y)
+    diagnosis = model.diagnose(X)
+    alarms = is_alarm(diagnosis)
+    timeline = Timeline.of(diagnosis)
+    step = timeline.usual_step() if timeline.is_clock else np.nan
+
+    # From here on, only the alarmed rows, each with the number of its episode.
+    episodes = alarm_episodes(alarms)
+    numbers = np.repeat(episodes.index.to_numpy(), episodes["n_rows"])
+    alarmed = diagnosis[alarms.to_numpy()]
+    shares = model.contributions(X)[alarms.to_numpy()].reset_index(drop=True)
+    shares = shares.div(alarmed["score"].to_numpy(), axis=0)
+    named = alarmed["fault"].where(alarmed["status"] == "fault")
+    episodes["fault"] = _commonest(named, numbers)
+    episodes["peak"] = alarmed["score"].groupby(numbers).max()
+
+    judged: dict[str, Any] = {}
+    if y is not None:
+        truth = pd.Series(pd.Series(y).to_numpy(), diagnosis.index)
+        judged = _judge(model, diagnosis, truth, timeline)
+        true_faults = truth[alarms.to_numpy()].astype(object)
+        faulty = (true_faults != model.normal_label).to_numpy()
+        episodes["true_fault"] = _commonest(true_faults[faulty], numbers[faulty])
+        episodes["false"] = episodes["true_fault"].isna()
+        quiet = (truth == model.normal_label) & (diagnosis["status"] != "no data")
+        if quiet.any():
+            days = quiet.sum() * step / _SECONDS_PER_DAY
+            judged["false_alarm_rate"] = float(alarms[quiet.to_numpy()].mean())
+            judged["false_episodes_per_day"] = float(episodes["false"].sum() / days)
+        by_fault = shares[faulty].groupby(true_faults.to_numpy()[faulty]).mean()
+        judged["fault_sensors"] = by_fault.reindex(judged["faults"].index)
+    return Evaluation(
+        diagnosis,
+        episodes,
+        episode_sensors=shares.groupby(numbers).mean(),
+        sensors=shares.mean().dropna().sort_values(ascending=False, kind="stable"),
+        seconds_per_row=step,
+        alarm_rate=float(alarms.mean()),
+        no_data_rate=float((diagnosis["status"] == "no data").mean()),
+        **judged,
+    )
+
+
+def _commonest(labels: pd.Series, groups: Array) -> pd.Series:
+    """Return each group's commonest label, where a missing one counts too."""
+    codes, names = pd.factorize(labels, use_na_sentinel=False)
+    pairs = pd.DataFrame({"group": groups, "code": codes}).value_counts().reset_index()
+    best = pairs.drop_duplicates("group")
+    return pd.Series(names.astype(object)[best["code"]], best["group"], dtype=object)
+
+
+def _judge(
+    model: Estimator, diagnosis: pd.DataFrame, truth: pd.Series, timeline: Timeline
+) -> dict[str, Any]:
+    """Return the fields of an evaluation that concern the faulty rows."""
+    normal, alarms = model.normal_label, is_alarm(diagnosis).to_numpy()
+    predicted, learnt = alarms, []
+    if model.estimator_ is not None:
+        predicted = np.where(alarms, diagnosis["fault"].astype(object), normal)
+        learnt = model.classes_.tolist()
+    rows = read_outcomes(truth, predicted, normal)
+
+    events = fault_events(truth, predicted, normal_label=normal)
+    onset = events["start"].to_numpy(int)
+    for delay in ("delay", "diagnosis_delay"):
+        reached = onset + events[delay].fillna(0).to_numpy(int)
+        seconds = pd.Series(timeline.times[reached] - timeline.times[onset])
+        is_timed = events[delay].notna() & timeline.is_clock
+        events[f"{delay}_seconds"] = seconds.where(is_timed)
+    events["already_alarmed"] = (alarms & np.roll(alarms, 1) & ~run_starts(truth))[
+        onset
+    ]
+
+    faults = diagnosis_report(truth, predicted, normal_label=normal)
+    faults = faults.drop(columns="false_alarm_rate")
+    faults["mean_delay_seconds"] = events.groupby("fault")["delay_seconds"].mean()
+    faults["learnt"] = faults.index.isin(learnt)
+    unknown = (diagnosis["status"] == "unknown")[rows.faulty]
+    faults["unknown_rate"] = unknown.groupby(rows.truth[rows.faulty]).mean()
+    nameable = rows.faulty & truth.isin(learnt).to_numpy()
+    return {
+        "events": events,
+        "faults": faults,
+        "detection_rate": float(pd.Series(alarms[rows.faulty]).mean()),
+        "diagnosis_rate": float(pd.Series(rows.named[nameable]).mean()),
+    }

@@ -1,0 +1,18 @@
+"""Charts in scikit-learn's manner, and a report of one page."""
+
+from sklearn_tefd.plot._contributions import ContributionDisplay
+from sklearn_tefd.plot._control_chart import ControlChartDisplay
+from sklearn_tefd.plot._importances import ImportanceDisplay
+from sklearn_tefd.plot._report import write_report
+from sklearn_tefd.plot._search import ConvergenceDisplay, SearchPointsDisplay
+from sklearn_tefd.plot._timeline import DiagnosisTimelineDisplay
+
+__all__ = [
+    "ContributionDisplay",
+    "ControlChartDisplay",
+    "ConvergenceDisplay",
+    "DiagnosisTimelineDisplay",
+    "ImportanceDisplay",
+    "SearchPointsDisplay",
+    "write_report",
+]
