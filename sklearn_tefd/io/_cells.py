@@ -49,7 +49,7 @@ def quote(text: str) -> str:
 
 def fold(text: str) -> str:
     """Remove the differences of case, spacing and Unicode form from a name."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", text).strip("\0").lower().split())
 
 
 def _to_number(text: str, decimal: str) -> float | None:
@@ -120,6 +120,8 @@ class Numbers:
 @lru_cache(maxsize=4096)
 def _to_date(text: str, dayfirst: bool) -> date | None:
     words = re.sub(r"[-/., ]+", " ", text.removesuffix("T")).strip()
+    if words.count(" ") != 2:
+        return None
     for pattern in _PLAIN_DATES + _ORDERED_DATES[dayfirst]:
         with suppress(ValueError):
             return datetime.strptime(words, pattern).date()

@@ -15,6 +15,7 @@ from sklearn_tefd.io._tables import Table, as_text
 
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_DATE_AND_CLOCK = r"^\S+ \d\d?:[\d:., APM]+$"
 _SETTLING_ROWS = 10_000
 
 
@@ -50,24 +51,38 @@ def settle_decimal(table: Table, columns: Sequence[int], numbers: Numbers) -> No
             numbers.settle(marked(start))
 
 
-def _cast_plain(cells: pa.Array, decimal: str | None) -> Array:
-    """Convert the cells that are plain numbers; the rest are not finite."""
-    if decimal == ",":
-        valid, offsets, data = cells.buffers()
-        swapped = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
-        cells = pa.Array.from_buffers(
-            cells.type, len(cells), [valid, offsets, swapped], offset=cells.offset
-        )
-    # Status text seldom starts with a sign or a digit, which is quicker than a regex.
-    plain = pc.and_(pc.greater_equal(cells, "+"), pc.less(cells, ":"))
-    try:
-        found = cells.filter(plain).cast(pa.float64())
-    except pa.ArrowInvalid:
-        plain = pc.match_substring_regex(cells, _PLAIN_NUMBER)
-        found = cells.filter(plain).cast(pa.float64())
-    values = np.full(len(cells), np.nan)
-    values[plain.to_numpy(zero_copy_only=False)] = found.to_numpy()
-    return values
+def _swap_marks(cells: pa.Array) -> pa.Array:
+    valid, offsets, data = cells.buffers()
+    swapped = pa.py_buffer(data.to_pybytes().translate(_SWAP_MARKS))
+    return pa.Array.from_buffers(
+        cells.type, len(cells), [valid, offsets, swapped], offset=cells.offset
+    )
+
+
+def _hide_words(cells: pa.Array) -> pa.Array:
+    """Make null, without a copy, the cells that do not start as a number does."""
+    _, offsets, data = cells.buffers()
+    starts = np.frombuffer(offsets, np.int32)[: cells.offset + len(cells) + 1]
+    first = np.frombuffer(data or b" ", np.uint8).take(starts[:-1], mode="clip")
+    plain = (first >= ord("+")) & (first <= ord("9")) & (starts[1:] > starts[:-1])
+    valid = pa.py_buffer(np.packbits(plain, bitorder="little"))
+    return pa.Array.from_buffers(
+        cells.type, len(cells), [valid, offsets, data], offset=cells.offset
+    )
+
+
+def _cast_plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Convert the cells that are plain numbers, in the cheapest way that works."""
+    with suppress(pa.ArrowInvalid):
+        cells[:2000].cast(pa.float64())  # fails early on most columns that will
+        return cells.cast(pa.float64())
+    if pc.any(pc.starts_with(cells[:2000], " ")).as_py():
+        cells = as_text(cells)
+    with suppress(pa.ArrowInvalid):
+        return pa.chunked_array(map(_hide_words, cells.chunks)).cast(pa.float64())
+    cells = as_text(cells)
+    plain = pc.match_substring_regex(cells, _PLAIN_NUMBER)
+    return pc.if_else(plain, cells, None).cast(pa.float64())
 
 
 def to_numbers(
@@ -76,33 +91,59 @@ def to_numbers(
     """Return a column's values, and a count of each text that became NaN."""
     cells = table.columns[column]
     if _is_numeric(cells):
-        values = cells.cast(pa.float64(), safe=False).to_numpy()
-        infinite = np.isinf(values)
-        lost = {"inf": int(infinite.sum())} if infinite.any() else {}
-        return np.where(infinite, np.nan, values), lost
-
-    cells = as_text(cells)
-    values = np.concatenate([_cast_plain(c, numbers.decimal) for c in cells.chunks])
+        plain = cells.cast(pa.float64(), safe=False)
+    else:
+        if cells.type != pa.string() or cells.null_count:
+            cells = as_text(cells)
+        plain = _cast_plain(
+            pa.chunked_array(map(_swap_marks, cells.chunks))
+            if numbers.decimal == ","
+            else cells
+        )
+    values = plain.to_numpy()
     odd = ~np.isfinite(values)
-    encoded = cells.filter(odd).combine_chunks().dictionary_encode()
+    if not odd.any():
+        return values, {}
+    encoded = as_text(cells.filter(odd).combine_chunks()).dictionary_encode()
     texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     with pointing_at(table, [column]):
         readings = np.array([numbers.read(text) for text in texts])
+    values = np.require(values, requirements="W")
     values[odd] = readings[codes]
     tally = zip(texts, readings, np.bincount(codes).tolist(), strict=True)
     return values, {text: n for text, value, n in tally if text and np.isnan(value)}
 
 
+def _read_distinct(cells: pa.ChunkedArray, times: Times) -> pd.DatetimeIndex:
+    encoded = cells.combine_chunks().dictionary_encode()
+    texts = encoded.dictionary.to_pylist()
+    times.settle(texts)
+    distinct = pd.DatetimeIndex([times.read(text) for text in texts]).as_unit("us")
+    return distinct[encoded.indices.to_numpy()]
+
+
+def _read_halves(cells: pa.ChunkedArray, times: Times) -> pd.DatetimeIndex:
+    """Read dates and clocks apart, since each has few distinct values."""
+    halves = pc.split_pattern(cells, " ", max_splits=1)
+    days, clocks = (pc.list_element(halves, i) for i in (0, 1))
+    on_one_day = pc.binary_join_element_wise("1970-01-01", clocks, " ")
+    since_midnight = _read_distinct(on_one_day, times) - pd.Timestamp("1970-01-01")
+    return (_read_distinct(days, times) + since_midnight).as_unit("us")
+
+
 def to_times(table: Table, columns: Sequence[int], times: Times) -> pd.DatetimeIndex:
     """Return the times in a column, or in a date and a clock; NaT where none is."""
     cells = pc.binary_join_element_wise(*map(table.text, columns), " ")
-    for zone in () if times.format else (None, "UTC"):
-        with suppress(pa.ArrowInvalid):  # Arrow takes ISO 8601 and nothing else
-            stamps = cells.cast(pa.timestamp("us", zone)).to_numpy()
-            return pd.DatetimeIndex(stamps).tz_localize(zone)
-    texts = cells.to_pylist()
+    if not times.format:
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):  # Arrow takes ISO 8601 and nothing else
+                cells[:1].cast(pa.timestamp("us", zone))  # failing on all is slow
+                stamps = cells.cast(pa.timestamp("us", zone)).to_numpy()
+                return pd.DatetimeIndex(stamps).tz_localize(zone)
+        if pc.all(pc.match_substring_regex(cells, _DATE_AND_CLOCK)).as_py():
+            with suppress(CellError):  # raised again below, with the whole cell
+                return _read_halves(cells, times)
     try:
-        times.settle(texts)
-        return pd.DatetimeIndex([times.read(text) for text in texts]).as_unit("us")
+        return _read_distinct(cells, times)
     except CellError as error:
-        raise table.error(texts.index(error.text), columns[0], error) from None
+        raise table.error(cells.index(error.text).as_py(), columns[0], error) from None

@@ -144,6 +144,8 @@ def _is_caption(row: list[str], names: list[str], named: Collection[str]) -> boo
     kinds = Counter(kind_of(cell) for cell, name in pairs if fold(name) not in named)
     if kinds["time"] or kind_of(row[0]) == "number":
         return False
+    if not row[0].strip() and not re.search(r"\w", "".join(row)):
+        return True  # only units such as % and -
     return kinds["text"] > 2 * kinds["number"]
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -211,7 +212,7 @@ def _read_text(path: Path, options: Options) -> Table:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
-                newlines_in_values=True,
+                newlines_in_values=_may_hold_quotes(path),
                 invalid_row_handler=on_ragged,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
@@ -243,6 +244,15 @@ def _read_text(path: Path, options: Options) -> Table:
     )
 
 
+def _may_hold_quotes(path: Path) -> bool:
+    """Whether a cell can span lines, which Arrow is slower to allow for."""
+    with pa.input_stream(path) as file:
+        if not file.seekable():
+            return True
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        return data.find(b'"') >= 0
+
+
 def _ends_with_line_break(path: Path) -> bool:
     with pa.input_stream(path) as file:
         if not file.seekable():
@@ -252,9 +262,9 @@ def _ends_with_line_break(path: Path) -> bool:
 
 
 def _without_blank_rows(table: pa.Table) -> pa.Table:
-    blank = np.arange(table.num_rows)
+    blank = np.ones(table.num_rows, dtype=bool)
     for column in table.columns:
-        blank = blank[pc.equal(as_text(column.take(blank)), "").to_numpy()]
-        if not len(blank):
+        blank[blank.copy()] = pc.equal(as_text(column.filter(blank)), "").to_numpy()
+        if not blank.any():
             return table
-    return table.filter(~np.isin(np.arange(table.num_rows), blank))
+    return table.filter(~blank)

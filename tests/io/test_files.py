@@ -61,6 +61,7 @@ def test_status_text_is_counted_and_text_columns_are_ignored(write):
         (",Reactor,\n" + CLEAN, {}),
         (CLEAN.replace("b\n", "b\n[-],kg/h,%\n"), {}),
         (CLEAN.replace("2\n", "2\n  \n,,\n") + ",\n", {}),
+        (CLEAN.replace("b\n", "b\n,-,%\n"), {}),
         (CLEAN.replace(",", ", "), {}),
         (CLEAN.replace("time", "Date,Time").replace(" ", ","), {}),
         (CLEAN.replace("2024-03-01", "01/03/2024"), {"dayfirst": True}),
@@ -122,6 +123,23 @@ def test_a_late_row_settles_the_order_of_day_and_month(write):
     data = load_process_data(write("t,a\n" + text))
     assert data.X.index.tolist() == times.tolist()
     assert data.summary.files[0].dayfirst is True
+
+
+@pytest.mark.parametrize("decimal", [".", ","])
+def test_odd_cells_far_down_a_long_file(write, decimal):
+    odd = {"Bad": np.nan, "": np.nan, " 7.5": 7.5, "---": np.nan, "1e999": np.nan}
+    lines = ["1.5;" * len(odd)] * 5000 + [";".join(odd) + ";"]
+    text = "\n".join(["a;b;c;d;e;", *lines, ""]).replace(".", decimal)
+    X = read_process_data(write(text))
+    assert_array_equal(X, [[1.5] * len(odd)] * 5000 + [list(odd.values())])
+
+
+def test_text_in_parquet_follows_the_same_rules(tmp_path):
+    path = tmp_path / "export.parquet"
+    pd.DataFrame({"a": ["1,5", None, "Bad"], "b": [1, np.inf, 2]}).to_parquet(path)
+    data = load_process_data(path)
+    assert_array_equal(data.X, [[1.5, 1], [np.nan, np.nan], [np.nan, 2]])
+    assert data.summary.coerced == {"a": {"Bad": 1}, "b": {"inf": 1}}
 
 
 def test_a_late_character_in_another_encoding_is_named(write):
