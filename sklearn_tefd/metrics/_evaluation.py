@@ -35,8 +35,6 @@ class Evaluation:
         and whether it is ``false``, which means that it holds no faulty row.
     episode_sensors : DataFrame of shape (n_episodes, n_features)
         Each sensor's mean share of the score in each episode.
-    sensors : Series
-        The same over all alarmed rows, largest first.
     seconds_per_row : float
         The usual step of the index.
     alarm_rate, no_data_rate : float
@@ -63,7 +61,7 @@ class Evaluation:
     >>> from sklearn_tefd.datasets import make_reactor_faults
     >>> from sklearn_tefd.metrics import evaluate_diagnoser
     >>> model = FaultDiagnoser().fit(make_reactor_faults(faults=0, random_state=0).data)
-    >>> X, y = make_reactor_faults(faults=2, random_state=1, return_X_y=True)
+    >>> X, y = make_reactor_faults(faults=6, random_state=1, return_X_y=True)
     >>> evaluate_diagnoser(model, X, y).detection_rate > 0.9
     True
     """
@@ -71,7 +69,6 @@ class Evaluation:
     diagnosis: pd.DataFrame = field(repr=False)
     episodes: pd.DataFrame = field(repr=False)
     episode_sensors: pd.DataFrame = field(repr=False)
-    sensors: pd.Series = field(repr=False)
     seconds_per_row: float
     alarm_rate: float
     no_data_rate: float
@@ -121,11 +118,11 @@ def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
     >>> from sklearn_tefd.datasets import make_reactor_faults
     >>> from sklearn_tefd.metrics import evaluate_diagnoser
     >>> model = FaultDiagnoser().fit(make_reactor_faults(faults=0, random_state=0).data)
-    >>> X, y = make_reactor_faults(faults=2, random_state=1, return_X_y=True)
+    >>> X, y = make_reactor_faults(faults=6, random_state=1, return_X_y=True)
     >>> print(evaluate_diagnoser(model, X, y))
     How soon? Caught 1 of 1 event, ...
     How often wrong? ...
-    Which sensors? ...coolant_temperature...
+    Which sensors? True alarms show most in ...
     """
     if not hasattr(model, "diagnose"):
         raise TypeError(f"model must be a FaultDiagnoser; got {type(model).__name__}.")
@@ -164,7 +161,6 @@ def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
         diagnosis,
         episodes,
         episode_sensors=shares.groupby(numbers).mean(),
-        sensors=shares.mean().dropna().sort_values(ascending=False, kind="stable"),
         seconds_per_row=step,
         alarm_rate=float(alarms.mean()),
         no_data_rate=float((diagnosis["status"] == "no data").mean()),

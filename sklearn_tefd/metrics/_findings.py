@@ -10,6 +10,8 @@ from sklearn_tefd._utils.words import count, duration, number, percent
 if TYPE_CHECKING:
     from sklearn_tefd.metrics._evaluation import Evaluation
 
+_FAINT = 0.1  # false alarms alone can "catch" a long event
+
 
 def findings(result: "Evaluation") -> dict[str, str]:
     """Answer the questions that the rows can answer."""
@@ -17,11 +19,7 @@ def findings(result: "Evaluation") -> dict[str, str]:
         answers = {"How many alarms?": _how_many(result)}
     else:
         answers = {"How soon?": _how_soon(result), "How often wrong?": _wrong(result)}
-    answers["Which sensors?"] = (
-        f"The alarms show most in {leading_sensors(result.sensors)}."
-        if len(result.episodes)
-        else "None, as there was no alarm."
-    )
+    answers["Which sensors?"] = _which_sensors(result)
     if result.no_data_rate:
         answers["Was anything unseen?"] = (
             f"In {percent(result.no_data_rate)} of the rows most sensors had no value, "
@@ -35,6 +33,19 @@ def leading_sensors(shares: pd.Series) -> str:
     leaders = shares.dropna().nlargest(3)
     leaders = leaders[leaders > leaders.max() / 20]
     return ", ".join(f"{name} ({share:.0%})" for name, share in leaders.items())
+
+
+def _which_sensors(result: "Evaluation") -> str:
+    episodes = result.episodes
+    kinds = pd.Series("The alarms", episodes.index)
+    if "false" in episodes:
+        kinds = episodes["false"].map({False: "True alarms", True: "False alarms"})
+    totals = result.episode_sensors.mul(episodes["n_rows"], axis=0).groupby(kinds).sum()
+    sentences = [
+        f"{kind} show most in {leading_sensors(total / total.sum())}."
+        for kind, total in totals[::-1].iterrows()
+    ]
+    return " ".join(sentences) or "None, as there was no alarm."
 
 
 def _how_many(result: "Evaluation") -> str:
@@ -64,6 +75,13 @@ def _how_soon(result: "Evaluation") -> str:
     text += (
         f". The alarm was on in {percent(result.detection_rate)} of the faulty rows."
     )
+    rates = result.faults["detection_rate"]
+    if faint := [str(fault) for fault in rates.index[(rates > 0) & (rates < _FAINT)]]:
+        names = ", ".join(faint[:5]) + (" and others" if len(faint) > 5 else "")
+        text += (
+            f" For {'fault' if len(faint) == 1 else 'faults'} {names} it was on in "
+            f"under {_FAINT:.0%} of the rows, which may be chance."
+        )
     if n_early := events["already_alarmed"].sum():
         text += (
             f" In {count(n_early, 'event')} it was already on before the onset, so a "

@@ -17,12 +17,14 @@ from sklearn_tefd.plot._style import (
 )
 from sklearn_tefd.plot._time_axis import TimeAxis
 
+_NEGLIGIBLE = 0.01
+
 
 class ContributionDisplay:
     """Each sensor's part in the alarms, as bars or over time.
 
     Sensors are ranked by their mean share of the score in the alarmed rows, or in
-    all rows if none is alarmed.
+    all rows if none is alarmed. Those that never reach 1% are left out.
 
     Read more in the :ref:`user guide <plots>`.
 
@@ -49,9 +51,9 @@ class ContributionDisplay:
     >>> from sklearn_tefd.plot import ContributionDisplay
     >>> normal = make_reactor_faults(faults=0, random_state=0).data
     >>> monitor = DynamicMonitor().fit(normal)
-    >>> X = make_reactor_faults(faults=2, random_state=1).data
+    >>> X = make_reactor_faults(faults=6, random_state=1).data
     >>> ContributionDisplay.from_estimator(monitor, X).shares_.index[0]
-    'coolant_temperature'
+    'coolant_flow'
     """
 
     def __init__(self, contributions: Data) -> None:
@@ -69,7 +71,7 @@ class ContributionDisplay:
         kind : {"bar", "heatmap"}, default="bar"
             The mean shares, or the shares in each alarmed row over time.
         max_sensors : int, default=12
-            How many sensors to show.
+            The most sensors to show.
 
         Returns
         -------
@@ -88,6 +90,10 @@ class ContributionDisplay:
         weights = np.divide(1, scores, out=np.zeros(len(scores)), where=counted)
         shares = weights @ values / max(counted.sum(), 1)
         shown = np.argsort(-shares, kind="stable")[:max_sensors]
+        by_row = values[:, shown] * weights[:, None]
+        matters = by_row.max(axis=0, initial=0) >= _NEGLIGIBLE
+        matters[0] = True
+        shown, by_row = shown[matters], by_row[:, matters]
         self.shares_ = pd.Series(shares[shown], table.columns[shown])
 
         ax = prepare_axes(ax, (6 if kind == "bar" else 9, height_for(len(shown))))
@@ -95,10 +101,10 @@ class ContributionDisplay:
         if kind == "bar":
             self.artist_ = ax.barh(range(len(shown)), self.shares_, color=BLUE)
             ax.xaxis.set_major_formatter(per_cent)
-            ax.set_xlabel(f"Share of the score in {rows} rows")
+            ax.set_xlabel(f"Share in {rows} rows")
         else:
             axis = TimeAxis(table)
-            means = axis.means(values[:, shown] * weights[:, None])
+            means = axis.means(by_row)
             # An empty cell after each bin keeps the gaps in time empty.
             cells = np.insert(means, np.arange(1, len(means)), 0, axis=0)
             self.artist_ = ax.pcolormesh(
@@ -143,7 +149,7 @@ class ContributionDisplay:
         kind : {"bar", "heatmap"}, default="bar"
             The mean shares, or the shares in each alarmed row over time.
         max_sensors : int, default=12
-            How many sensors to show.
+            The most sensors to show.
         ax : matplotlib Axes, default=None
             Where to draw; by default in a new figure.
 

@@ -62,7 +62,7 @@ class ControlChartDisplay:
     >>> from sklearn_tefd.datasets import make_reactor_faults
     >>> from sklearn_tefd.plot import ControlChartDisplay
     >>> monitor = PCAMonitor().fit(make_reactor_faults(faults=0, random_state=0).data)
-    >>> X, y = make_reactor_faults(faults=2, random_state=1, return_X_y=True)
+    >>> X, y = make_reactor_faults(faults=6, random_state=1, return_X_y=True)
     >>> ControlChartDisplay.from_estimator(monitor, X, y).limit
     1.0
     """
@@ -135,7 +135,7 @@ class ControlChartDisplay:
             and values.max() > _LOG_FROM * self.limit > 0
         ):
             ax.set_yscale("log")
-            bottom, top = max(values.min(), self.limit / 30), values.max()
+            bottom, top = max(values[values > 0].min(), self.limit / 100), values.max()
             bottom = min(bottom, self.limit) / 1.2
             ax.set_ylim(bottom, top * (top / bottom) ** 0.1)
             ax.yaxis.set_major_formatter("{x:g}")

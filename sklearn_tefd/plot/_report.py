@@ -74,7 +74,7 @@ def write_report(
     >>> from sklearn_tefd.datasets import make_reactor_faults
     >>> from sklearn_tefd.plot import write_report
     >>> model = FaultDiagnoser().fit(make_reactor_faults(faults=0, random_state=0).data)
-    >>> X, y = make_reactor_faults(faults=2, random_state=1, return_X_y=True)
+    >>> X, y = make_reactor_faults(faults=6, random_state=1, return_X_y=True)
     >>> with TemporaryDirectory() as folder:
     ...     print(write_report(f"{folder}/report.html", model, X, y))
     How soon? Caught 1 of 1 event, ...
@@ -109,7 +109,6 @@ def _template() -> Any:
     )
     environment.filters.update(
         percent=words.percent,
-        number=words.number,
         counted=words.count,
         leading=leading_sensors,
     )

@@ -75,7 +75,7 @@ class ConvergenceDisplay:
             tried, np.fmax.accumulate(scores), where="post", label=literal(name)
         )
         self.scatter_ = ax.scatter(
-            tried, scores, 14, self.line_.get_color(), alpha=0.4, linewidths=0
+            tried, scores, s=14, color=self.line_.get_color(), alpha=0.4, linewidths=0
         )
         ax.set(xlabel="Candidates tried", ylabel=_SCORE)
         ax.xaxis.set_major_locator(
@@ -205,7 +205,7 @@ class SearchPointsDisplay:
         )
         best = order[-1] if self.best_index is None else self.best_index
         self.best_ = ax.scatter(
-            x[best], y[best], 190, "none", edgecolors=RED, linewidths=1.5
+            x[best], y[best], s=190, facecolors="none", edgecolors=RED, linewidths=1.5
         )
         entries = {"Chosen": self.best_}
         if (failed := np.isnan(scores)).any():

@@ -35,10 +35,12 @@ class TimeAxis:
 
         x = _coordinates(self.times)
         steps = np.diff(x)
-        step = np.median(steps) if len(steps) else np.nan
+        step = float(np.median(steps)) if len(steps) else np.nan
         # Long gaps would squeeze the rows into slivers.
         self.to_scale = bool((steps > 0).all() and np.ptp(x) < 2 * n_rows * step)
-        self.x, step = (x, step) if self.to_scale else (np.arange(n_rows), 1)
+        if not self.to_scale:
+            x, step = np.arange(n_rows), 1.0
+        self.x: Array = x
         # A row lasts until the next, unless a break follows it.
         self.ends = np.append(self.x[1:], 0).astype(float)
         self.ends[self.starts - 1] = self.x[self.starts - 1] + step
@@ -133,7 +135,7 @@ class TimeAxis:
         return name
 
 
-def row_name(index: pd.Index, position: int) -> str:
+def row_name(index: pd.Index, position: int | np.integer) -> str:
     """Return a row's label in words, with times no more exact than they need be."""
     label = index[position]
     if not isinstance(index, pd.MultiIndex):

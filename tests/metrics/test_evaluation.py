@@ -1,0 +1,111 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sklearn_tefd import FaultDiagnoser, PCAMonitor, metrics
+from sklearn_tefd._utils import words
+from sklearn_tefd.datasets import make_reactor_faults
+from sklearn_tefd.metrics import evaluate_diagnoser
+
+
+def scripted(said, truth, freq="30min"):
+    """Evaluate a model that says . (normal), ? (unknown), _ (no data) or a fault."""
+    index = pd.date_range("2024", periods=len(said), freq=freq) if freq else None
+    said = pd.Series(list(said), index)
+    status = said.map({".": "normal", "?": "unknown", "_": "no data"}).fillna("fault")
+    alarmed = status.isin(["fault", "unknown"])
+    score = 0.5 + 1.5 * alarmed
+    fault = said.replace("?", "a").where(alarmed)
+    flow = score * np.where(said == "b", 0.25, 1)
+    model = SimpleNamespace(
+        normal_label=".",
+        classes_=np.array(list(".ab")),
+        estimator_=True,
+        diagnose=lambda X: pd.DataFrame(
+            {"status": status, "fault": fault, "score": score}
+        ),
+        contributions=lambda X: pd.DataFrame({"flow": flow, "level": score - flow}),
+    )
+    return evaluate_diagnoser(model, said, truth and list(truth))
+
+
+def test_worked_example():
+    result = scripted(
+        ".b._...baa.....??.",
+        "......aaaa.bb.ccc.",
+    )
+    assert result.detection_rate == 5 / 9
+    assert result.diagnosis_rate == 2 / 6
+    assert result.false_alarm_rate == 1 / 8
+    assert result.false_episodes_per_day == pytest.approx(6)  # one in four hours
+    np.testing.assert_equal(
+        result.events["delay_seconds"].to_numpy(), [1800, np.nan, 1800]
+    )
+    assert result.events["diagnosis_delay_seconds"][0] == 3600
+    assert result.episodes["false"].tolist() == [True, False, False]
+    assert result.episodes["fault"].fillna("?").tolist() == ["b", "a", "?"]
+    assert result.episode_sensors["level"].tolist() == [0.75, 0.25, 0]
+    assert result.faults["learnt"].tolist() == [True, True, False]
+    assert result.faults["unknown_rate"].tolist() == [0, 0, 2 / 3]
+    text = str(result)
+    assert "Caught 2 of 3 events, 30 min after the onset; 1 never raised" in text
+    assert "1 false-alarm episode, or 6 per day" in text
+    assert "False alarms show most in level (75%), flow (25%)." in text
+    assert "In 5.6% of the rows most sensors had no value" in text
+
+
+def test_an_alarm_that_was_already_on_is_not_passed_off_as_quick():
+    result = scripted(".aaa", "..aa")
+    assert result.events["already_alarmed"].tolist() == [True]
+    assert "already on" in str(result)
+
+
+def test_a_catch_by_a_stray_alarm_is_doubted():
+    assert "For fault a it was on in under 10%" in str(
+        scripted("a" + "." * 19, "a" * 20)
+    )
+    assert "chance" not in str(scripted("aaa.", "aaaa"))
+
+
+def test_without_times_delays_are_in_rows():
+    result = scripted("...a", ".aaa", freq=None)
+    assert "2 rows after the onset" in str(result)
+    assert "per day" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("said", "truth", "phrase"),
+    [
+        ("....", "....", "no delay to measure"),
+        ("....", "aaaa", "false alarms cannot be counted"),
+        ("____", "..aa", "Caught 0 of 1"),
+        (".aa.", None, "1 alarm episode, covering 50.0%"),
+        ("....", None, "there was no alarm"),
+    ],
+)
+def test_what_cannot_be_measured_is_said(said, truth, phrase):
+    text = str(scripted(said, truth))
+    assert phrase in text
+    assert "nan" not in text
+
+
+def test_figures_equal_the_metrics_of_predict():
+    train = make_reactor_faults(faults=[0, 3, 4], n_samples=300, random_state=0)
+    model = FaultDiagnoser().fit(train.data, train.target)
+    X, y = make_reactor_faults(faults=[3, 4], random_state=1, return_X_y=True)
+    result = evaluate_diagnoser(model, X, y)
+    for name in ("detection_rate", "diagnosis_rate", "false_alarm_rate"):
+        assert getattr(result, name) == getattr(metrics, name)(y, model.predict(X))
+    with pytest.raises(ValueError, match="inconsistent"):
+        evaluate_diagnoser(model, X, y[:5])
+    with pytest.raises(TypeError, match="got PCAMonitor"):
+        evaluate_diagnoser(PCAMonitor(), X)
+
+
+def test_rounding_never_claims_none_or_all():
+    shares = [0, 1e-5, 0.9999, 1]
+    assert list(map(words.percent, shares)) == ["0%", "<0.1%", ">99.9%", "100%"]
+    spans = [words.duration(1, s) for s in (np.nan, 45, 5400, 9000, 259200)]
+    assert spans == ["1 row", "45 s", "90 min", "2.5 h", "3 days"]
