@@ -24,6 +24,8 @@ class Reading(NamedTuple):
     levels: Array
     cleared: Array
     """The rows at which the memories started afresh."""
+    signals: tuple[Array, Array]
+    """The standardised sensors and the scaled residuals."""
 
     def features(self) -> Array:
         """Return the columns of ``DynamicFeatures``."""
@@ -42,6 +44,7 @@ class DynamicModel:
     n_lags: int
     half_lives: Array
     dynamics: Sequence[Array]
+    offset_map: Array
     residual_scale: Array
     size_mean: Array
     size_scale: Array
@@ -69,12 +72,36 @@ class DynamicModel:
         for rows in self.batches(len(X)):
             yield rows, self.read(X[rows], starts[rows], state)
 
-    def read(self, X: Array, starts: Array, state: State) -> Reading:
-        """Read rows that follow those that ``state`` has seen."""
+    def read(
+        self, X: Array, starts: Array, state: State, offset: Array | None = None
+    ) -> Reading:
+        """Read rows that follow those that ``state`` has seen.
+
+        ``offset`` is subtracted from the signals. Shifting the sensors alone would
+        break exact relations, such as a controller's integral action.
+        """
         Z = standardise(X, self.mean, self.deviation)
         windows = make_windows(Z[:, self.deviation > 0], starts, self.n_lags, state)
         residuals = Dynamics(*self.dynamics).residuals(windows)
+        if offset is not None:
+            Z -= offset[: Z.shape[1]]
+            residuals -= offset[Z.shape[1] :] * self.residual_scale
         return self.remember(residuals, Z, starts, state)
+
+    def offsets(self, reading: Reading) -> Array:
+        """Score a lasting offset of each sensor, per row and half-life."""
+        varying, n_half_lives = self.deviation > 0, len(self.half_lives)
+        scale = self.memory_scale.reshape(n_half_lives, 4, -1)[:, 1, varying]
+        scale = scale * self.residual_scale[len(self.offset_map) :]
+        balances = reading.memories[:, 1::4]
+        scores = np.zeros(balances.shape)
+        scaled = (balances[..., varying] * scale).reshape(
+            len(scores) * n_half_lives, -1
+        )
+        scores[..., varying] = (scaled @ self.offset_map).reshape(
+            len(scores), *scale.shape
+        ) / scale
+        return scores
 
     def remember(
         self, residuals: Array, Z: Array, starts: Array, state: State
@@ -91,14 +118,17 @@ class DynamicModel:
             inputs[:, np.tile(self.deviation > 0, 4)] = varying
         if "memory" not in state:
             state.update(memory=np.zeros_like(self.memory_scale), n_quiet=np.zeros(1))
+        levels = np.where(np.isnan(Z), 0, Z)
         memories, cleared = remember(
             np.ascontiguousarray(inputs),
             starts,
+            np.abs(levels).max(axis=1) <= self.quiet_level,
             self.half_lives,
             self.memory_scale,
             self.quiet_level,
             state["memory"],
             state["n_quiet"],
         )
-        levels = np.where(np.isnan(Z), 0, Z)
-        return Reading(memories.reshape(len(Z), -1, Z.shape[1]), levels, cleared)
+        return Reading(
+            memories.reshape(len(Z), -1, Z.shape[1]), levels, cleared, (Z, scaled)
+        )

@@ -48,12 +48,14 @@ class DynamicTraining:
             Dynamics.fit(gram - own, count - n_own, width)
             for own, n_own in zip(grams, counts, strict=True)
         ]
+        whole = Dynamics.fit(gram, count, width)
         self.model = DynamicModel(
             history.mean,
             history.deviation,
             self.n_lags,
             half_life_array,
-            list(Dynamics.fit(gram, count, width)),
+            list(whole),
+            whole.offset_map(),
             *self._residual_scales(),
             memory_scale=np.ones((len(half_life_array), 4 * len(history.mean))),
             quiet_level=np.inf,

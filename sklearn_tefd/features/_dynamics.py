@@ -50,6 +50,22 @@ class Dynamics(NamedTuple):
         variance = np.concatenate([forecast_covariance.diagonal(), now.diagonal()])
         return cls(precision, past, np.vstack([forecast, now]).T.copy(), variance)
 
+    def offset_map(self) -> Array:
+        """Return the map from balance residuals to each sensor's lasting offset.
+
+        An offset disturbs every forecast that uses the sensor. Matching that whole
+        pattern gives the sensor itself a larger score than any that it disturbs.
+        """
+        width = len(self.variance) // 2
+        n_rows = (len(self.coef) - 1) // max(1, width)
+        response = self.coef[:-1, :width].reshape(n_rows, width, width).sum(axis=0)
+        size = np.einsum(
+            "ij,ij->i", response @ self.precision[:width, :width], response
+        )
+        return (
+            np.sqrt(self.variance[width:, None] / np.maximum(size, 1e-12)) * response.T
+        )
+
     def residuals(self, windows: Array) -> Array:
         """Return the errors in units of their deviation; NaN for a missing sensor."""
         residuals = windows @ self.coef / np.sqrt(self.variance)

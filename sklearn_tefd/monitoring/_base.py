@@ -33,6 +33,8 @@ class Evidence(NamedTuple):
     """Not negative, of shape (rows, statistics)."""
     blame: Callable[[], Array]
     """Returns each sensor's part in it, in any unit, of shape (rows, sensors)."""
+    signals: tuple[Array, ...]
+    """Columns of normal mean 0 and deviation 1, less the offset that follows drift."""
     details: Any = None
 
 
@@ -50,7 +52,7 @@ class Verdict(NamedTuple):
 
     def contributions(self) -> Array:
         """Share each row's score out among the sensors."""
-        blame = self.evidence.blame()
+        blame = self.evidence.blame() * ~self.missing
         shares = blame / np.maximum(blame.sum(axis=1, keepdims=True), 1e-300)
         shares += _CERTAIN * self.certain
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
@@ -77,7 +79,9 @@ class BaseWatcher(BaseEstimator, ABC):
     _alarms_without_data = False
 
     @abstractmethod
-    def _measure(self, X: Array, starts: Array, state: State) -> Evidence:
+    def _measure(
+        self, X: Array, starts: Array, state: State, offset: Array | None
+    ) -> Evidence:
         """Measure rows that follow those that ``state`` has seen."""
 
     def set_limits(self, X: Data) -> Self:
@@ -191,20 +195,19 @@ class BaseWatcher(BaseEstimator, ABC):
         """Judge rows that follow those that ``state`` has seen, piece by piece."""
         if self.drift_half_life is None:
             for rows in row_blocks(*X.shape):
-                yield self._judge(X[rows], starts[rows], state)
+                yield self._judge(X[rows], starts[rows], state, None)
             return
-        drift = DriftFollower(
-            self.mean_, self.deviation_, self.drift_half_life, self.max_drift, state
-        )
-        for rows in drift.pieces(starts):
-            shifted = X[rows] - drift.offset
-            verdict = self._judge(shifted, starts[rows], state)
+        drift = DriftFollower(self.drift_half_life, self.max_drift, state)
+        for rows, offset in drift.pieces(starts):
+            verdict = self._judge(X[rows], starts[rows], state, offset)
             exceeded = (verdict.evidence.statistics > self.limits_).any()
             alarmed = exceeded or verdict.certain.any() or verdict.scores.max() > 1
-            drift.learn(shifted, bool(alarmed))
+            drift.learn(np.hstack(verdict.evidence.signals), bool(alarmed))
             yield verdict
 
-    def _judge(self, X: Array, starts: Array, state: State) -> Verdict:
+    def _judge(
+        self, X: Array, starts: Array, state: State, offset: Array | None
+    ) -> Verdict:
         missing = np.isnan(X) & np.isfinite(self.mean_)
         X = hold_last_values(X, starts, self.hold_limits_, state)
         has_data = self._has_data(X)
@@ -215,7 +218,7 @@ class BaseWatcher(BaseEstimator, ABC):
             )
             certain[:, constant] = np.abs(moves) > 0
 
-        evidence = self._measure(X, starts, state)
+        evidence = self._measure(X, starts, state, offset)
         scores = (evidence.statistics / self.limits_).max(axis=1)
         if self._alarms_without_data:
             certain |= missing & ~has_data[:, None]

@@ -1,6 +1,7 @@
 """Whether there is a fault, within a false-alarm budget, and then which."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamic_training import DynamicTraining
 from sklearn_tefd.monitoring._base import BaseWatcher, Evidence, Verdict, index_of
 from sklearn_tefd.monitoring._diagnoser_training import train_naming
-from sklearn_tefd.monitoring._dynamic import departure
+from sklearn_tefd.monitoring._dynamic import blame, departure
 from sklearn_tefd.monitoring._limits import delay_scores
 from sklearn_tefd.monitoring._naming import (
     accumulate_beliefs,
@@ -68,7 +69,8 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
     max_samples : int, default=60000
         About the most rows that the classifier is given, spread evenly.
     random_state : int, RandomState instance or None, default=0
-        Seeds the default classifier.
+        Seeds the default classifier, and the noise that is added to the training
+        features while faults have not recurred.
 
     Attributes
     ----------
@@ -168,7 +170,12 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         training = DynamicTraining(history, self.half_lives, self.n_lags)
         self.model_ = vars(training.model)
         naming = train_naming(
-            training, classifier, self.normal_label, self.max_samples, groups
+            training,
+            classifier,
+            self.normal_label,
+            self.max_samples,
+            groups,
+            make_rng(self.random_state),
         )
         self.classes_ = naming.classes
         self.estimator_ = naming.estimator
@@ -274,16 +281,24 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
     def _normal(self) -> int:
         return self.classes_.tolist().index(self.normal_label)
 
-    def _measure(self, X: Array, starts: Array, state: State) -> Evidence:
-        reading = DynamicModel(**self.model_).read(X, starts, state)
-        statistics, blame, _ = departure(reading)
+    def _measure(
+        self, X: Array, starts: Array, state: State, offset: Array | None
+    ) -> Evidence:
+        model = DynamicModel(**self.model_)
+        reading = model.read(X, starts, state, offset)
+        statistics = departure(reading)
         features = None if self.estimator_ is None else reading.features()
         shares = class_shares(self.estimator_, features, self.classes_, len(X))
         if len(self.statistic_names_) > 1:
             statistics = np.column_stack(
                 [statistics, fault_odds(shares, self._normal())]
             )
-        return Evidence(statistics, blame, (features, shares, reading.cleared))
+        return Evidence(
+            statistics,
+            partial(blame, model, reading),
+            reading.signals,
+            (features, shares, reading.cleared),
+        )
 
     def _beliefs(self, verdict: Verdict, state: State) -> Array:
         _, shares, cleared = verdict.evidence.details

@@ -49,12 +49,13 @@ def train_naming(
     normal_label: Any,
     max_samples: int,
     groups: Data,
+    rng: np.random.Generator,
 ) -> Naming:
     """Fit the classifier on all the training rows, and again without each fold."""
     history = training.history
     if history.y is None or (history.y == normal_label).all():
         any_fault = "fault" if isinstance(normal_label, str) else int(normal_label != 1)
-        statistics = [departure(reading)[0] for _, reading in training.held_out()]
+        statistics = [departure(reading) for _, reading in training.held_out()]
         return Naming(np.unique([normal_label, any_fault]), np.concatenate(statistics))
 
     classes, codes = np.unique(history.y, return_inverse=True)
@@ -65,10 +66,13 @@ def train_naming(
         own = slice(*np.searchsorted(sample, [rows.start, rows.stop]))
         features[own] = reading.features()[sample[own] - rows.start]
 
+    recur = _faults_recur(codes, history.starts, normal)
+    examples = features if recur else _jitter(features, rng)
+
     def fit(rows: Array | slice) -> Estimator:
         labels = classes[codes[sample[rows]]]
         return (
-            clone(classifier).fit(features[rows], labels)
+            clone(classifier).fit(examples[rows], labels)
             if len(set(labels)) > 1
             else None
         )
@@ -83,11 +87,11 @@ def train_naming(
     for rows, reading in training.held_out():
         shares = _held_out_shares(fold_models, reading.features(), folds[rows], classes)
         statistics[rows] = np.column_stack(
-            [departure(reading)[0], fault_odds(shares, normal)]
+            [departure(reading), fault_odds(shares, normal)]
         )
         shares[:, normal] = -1
         likeliest[rows] = shares.argmax(axis=1)
-    if not _faults_recur(codes, history.starts, normal):
+    if not recur:
         statistics = statistics[:, :1]
 
     novelty = learn_signatures(
@@ -102,6 +106,12 @@ def _choose_rows(codes: Array, settled: Array, normal: int, max_samples: int) ->
     quotas[normal] = _NORMAL_QUOTA
     usable = np.where((codes == normal) & ~settled, -1, codes)
     return thin(usable, max_samples * quotas / quotas.sum())
+
+
+def _jitter(features: Array, rng: np.random.Generator) -> Array:
+    """Add noise as large as normal, so that one run's slow wandering is not learned."""
+    noise = rng.standard_normal(features.shape, np.float32)
+    return np.arcsinh(np.sinh(features) + noise / 2)
 
 
 def _held_out_shares(

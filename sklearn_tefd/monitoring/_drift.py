@@ -1,4 +1,4 @@
-"""Following slow normal drift by shifting each sensor's baseline."""
+"""Following slow normal drift by shifting the baseline of what a model watches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,53 +15,47 @@ class DriftFollower:
     """Moves an offset towards the mean of each block of rows that proved quiet.
 
     A block counts only if it and the next one raised no alarm, so the first rows of
-    a fault are not learned either. No sensor's offset exceeds ``max_drift``
+    a fault are not learned either. No signal's offset exceeds ``max_drift``
     deviations, so a fault that grows too slowly to outrun the offset still shows.
     """
 
-    mean: Array
-    deviation: Array
     half_life: float
     max_drift: float
     state: State
 
-    def pieces(self, starts: Array) -> Iterator[slice]:
-        """Yield rows that share one offset; ``learn`` must follow each piece."""
-        first = 0
+    def pieces(self, starts: Array) -> Iterator[tuple[slice, Array | None]]:
+        """Yield rows and the offset that they share; ``learn`` must follow each."""
+        first, state = 0, self.state
         while first < len(starts):
             if starts[first]:
-                self.state.update(
-                    drift=np.zeros((4, len(self.mean))), n_in_block=0, was_alarmed=False
-                )
-            last = min(len(starts), first + _BLOCK_ROWS - self.state["n_in_block"])
+                state.update(drift=None, n_in_block=0, was_alarmed=False)
+            last = min(len(starts), first + _BLOCK_ROWS - state["n_in_block"])
             if len(restarts := np.flatnonzero(starts[first + 1 : last])):
                 last = first + 1 + int(restarts[0])
-            yield slice(first, last)
+            yield (
+                slice(first, last),
+                None if state["drift"] is None else state["drift"][0],
+            )
             first = last
 
-    @property
-    def offset(self) -> Array:
-        """What to subtract from the current rows."""
-        return self.state["drift"][0]
-
-    def learn(self, X: Array, alarmed: bool) -> None:
-        """Take in a piece, with the offset already subtracted."""
+    def learn(self, signals: Array, alarmed: bool) -> None:
+        """Take in a piece's signals, in deviations, with the offset subtracted."""
         state = self.state
+        if state["drift"] is None:
+            state["drift"] = np.zeros((4, signals.shape[1]))
         offset, waiting, total, count = state["drift"]
-        total += np.nansum(X - self.mean, axis=0)
-        count += np.isfinite(X).sum(axis=0)
+        total += np.nansum(signals, axis=0)
+        count += np.isfinite(signals).sum(axis=0)
         state["was_alarmed"] |= alarmed
-        state["n_in_block"] += len(X)
+        state["n_in_block"] += len(signals)
         if state["n_in_block"] < _BLOCK_ROWS:
             return
         if state["was_alarmed"]:
             waiting[:] = 0
         else:
             offset += (1 - 0.5 ** (_BLOCK_ROWS / self.half_life)) * waiting
-            waiting[:] = np.where(self.deviation, total / np.maximum(count, 1), 0)
-            # Shrunk as a whole, which keeps the relations between the sensors.
-            varying = self.deviation > 0
-            size = np.abs(offset[varying] / self.deviation[varying]).max(initial=0)
-            offset /= max(1, size / self.max_drift)
+            # Shrunk as a whole, which keeps the relations between the signals.
+            offset /= max(1, np.abs(offset).max() / self.max_drift)
+            waiting[:] = total / np.maximum(count, 1)
         total[:] = count[:] = 0
         state.update(n_in_block=0, was_alarmed=False)

@@ -1,6 +1,7 @@
 """Monitoring by departures from normal dynamics."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,20 +13,33 @@ from sklearn_tefd.monitoring._base import Evidence
 from sklearn_tefd.monitoring._monitor import BaseMonitor
 
 
-def departure(reading: Reading) -> Evidence:
-    """Sum up the memories by an eighth-power mean, which lets one stand out."""
-    powers = np.square(reading.memories, dtype=np.float64)
+def departure(reading: Reading) -> Array:
+    """Sum up memories and levels by an eighth-power mean, which lets one stand out."""
+    total = _own_parts(reading).sum(axis=1, keepdims=True)
+    return (total / (reading.memories[0].size + reading.levels[0].size)) ** (1 / 8)
+
+
+def blame(model: DynamicModel, reading: Reading) -> Array:
+    """Weigh each sensor by its own part, and by how well its offset explains all."""
+    # Doubled, as a large error counts nearly twice as much in a spread as in a bias.
+    return np.sqrt(_own_parts(reading) + _eighth_powers(2 * model.offsets(reading)))
+
+
+def _own_parts(reading: Reading) -> Array:
+    return _eighth_powers(reading.memories) + _eighth_powers(reading.levels[:, None])
+
+
+def _eighth_powers(values: Array) -> Array:
+    powers = np.square(values, dtype=np.float64)
     powers *= powers
-    by_sensor = np.einsum("tkj,tkj->tj", powers, powers)
-    statistic = (by_sensor.sum(axis=1, keepdims=True) / powers[0].size) ** (1 / 8)
-    return Evidence(statistic, lambda: np.sqrt(by_sensor))
+    return np.einsum("tkj,tkj->tj", powers, powers)
 
 
 class DynamicMonitor(BaseMonitor):
     """Alarm when sensors stop moving together as they normally do.
 
-    Its statistic, ``departure``, is an eighth-power mean of the biases and spreads
-    of :class:`DynamicFeatures`, in deviations of held-out normal rows.
+    Its statistic, ``departure``, is an eighth-power mean of the biases, spreads and
+    levels of :class:`DynamicFeatures`, in deviations of normal rows.
 
     Read more in the :ref:`user guide <monitors>`.
 
@@ -103,7 +117,13 @@ class DynamicMonitor(BaseMonitor):
         training = DynamicTraining(history, self.half_lives, self.n_lags)
         self.model_ = vars(training.model)
         self.statistic_names_ = ["departure"]
-        return np.concatenate([departure(r).statistics for _, r in training.held_out()])
+        return np.concatenate([departure(r) for _, r in training.held_out()])
 
-    def _measure(self, X: Array, starts: Array, state: State) -> Evidence:
-        return departure(DynamicModel(**self.model_).read(X, starts, state))
+    def _measure(
+        self, X: Array, starts: Array, state: State, offset: Array | None
+    ) -> Evidence:
+        model = DynamicModel(**self.model_)
+        reading = model.read(X, starts, state, offset)
+        return Evidence(
+            departure(reading), partial(blame, model, reading), reading.signals
+        )

@@ -6,7 +6,7 @@ from sklearn_tefd._utils.jit import kernel
 from sklearn_tefd._utils.typing import Array, Estimator, State
 from sklearn_tefd.classifiers import FlatForestClassifier
 
-_BELIEF_HALF_LIFE = 20  # rows
+_BELIEF_HALF_LIFE = 60  # rows
 _DOUBT = 0.01  # added to every share, as trees give exact zeros
 
 

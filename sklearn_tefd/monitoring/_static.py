@@ -80,13 +80,16 @@ class BaseSubspaceMonitor(BaseMonitor):
     def _standardise(self, X: Array) -> Array:
         return standardise(X, self.mean_, self.deviation_)[:, self.deviation_ > 0]
 
-    def _measure(self, X: Array, starts: Array, state: State) -> Evidence:
-        Z = expect_missing(self._standardise(X), self.precision_)
+    def _measure(
+        self, X: Array, starts: Array, state: State, offset: Array | None
+    ) -> Evidence:
+        signals = self._standardise(X) - (0 if offset is None else offset)
+        Z = expect_missing(signals, self.precision_)
 
         def blame() -> Array:
             parts = np.zeros(X.shape)
             parts[:, self.deviation_ > 0] = self._blame(Z)
-            return np.where(np.isnan(X), 0, parts)
+            return parts
 
         statistics = self._distances(self.subspace_, Z)
-        return Evidence(statistics[:, _COLUMNS[self.statistic]], blame)
+        return Evidence(statistics[:, _COLUMNS[self.statistic]], blame, (signals,))

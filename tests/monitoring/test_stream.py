@@ -1,0 +1,91 @@
+import json
+import pickle
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from sklearn_tefd import FaultDiagnoser
+
+
+@pytest.fixture(scope="module")
+def model(reactor):
+    X, y = reactor(0, [0, 2, 6], n_runs=3, n_samples=300)
+    X.iloc[::2, 6] = np.nan
+    return FaultDiagnoser(on_delay=2, off_delay=3, drift_half_life=30).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def rows(reactor):
+    X = reactor(1, [2, 6], n_samples=100, fault_start=50)[0]
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    return X.drop(X.index[20:30])
+
+
+def assert_same_rows(results, expected):
+    found = pd.DataFrame(results).set_axis(expected.index).astype(expected.dtypes)
+    assert_frame_equal(found, expected)
+
+
+@given(cuts=st.sets(st.integers(1, 189), max_size=6))
+def test_any_cutting_and_restoring_equals_the_batch_call(model, rows, cuts):
+    state, pieces = None, []
+    for first, last in pairwise([0, *sorted(cuts), len(rows)]):
+        stream = model.stream(state)
+        pieces.append(stream.update(rows.iloc[first:last]))
+        state = json.loads(json.dumps(stream.get_state()))
+    assert_frame_equal(pd.concat(pieces), model.diagnose(rows))
+
+
+def test_series_carry_their_run_and_sample(model, rows):
+    stream = model.stream()
+    results = [stream.update(row) for _, row in rows.iloc[:70].iterrows()]
+    stream = pickle.loads(pickle.dumps(stream))
+    results += [stream.update(row) for _, row in rows.iloc[70:].iterrows()]
+    assert_same_rows(results, model.diagnose(rows))
+
+
+def test_dicts_are_matched_by_name_and_timed(model, rows):
+    X = rows.loc[0]
+    X.index = pd.to_datetime(X.index, unit="m")
+    stream = model.stream()
+    results = [
+        stream.update({"extra": "text", **row[::-1]}, time=time)
+        for time, row in X.iterrows()
+    ]
+    assert_same_rows(results, model.diagnose(X))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda row: row.drop("level"), "level"),
+        (lambda row: row * np.inf, "infinite"),
+        (lambda row: row.to_numpy()[1:], "12 values"),
+        (lambda row: {**row, "level": "Bad"}, "Bad"),
+    ],
+)
+def test_a_refused_row_changes_nothing(model, rows, spoil, message):
+    stream = model.stream()
+    stream.update(rows.iloc[:5])
+    before = json.dumps(stream.get_state())
+    with pytest.raises(ValueError, match=message):
+        stream.update(spoil(rows.iloc[5]))
+    assert json.dumps(stream.get_state()) == before
+
+
+def test_the_state_does_not_grow(model, rows):
+    stream, sizes = model.stream(), set()
+    for _ in range(3):
+        stream.update(rows)
+        sizes.add(sum(map(np.size, stream.state.values())))
+    assert len(sizes) == 1
+
+
+def test_another_models_state_is_refused(model, diagnoser):
+    with pytest.raises(ValueError, match="another model"):
+        diagnoser.stream(model.stream().get_state())
