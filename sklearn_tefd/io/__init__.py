@@ -1,8 +1,9 @@
-"""Reading of process data and of lists of events."""
+"""Reading of process data and of lists of events, and files of models."""
 
 from sklearn_tefd.io._events import label_rows, read_events
 from sklearn_tefd.io._files import ProcessData, load_process_data, read_process_data
 from sklearn_tefd.io._lines import BadLine, Row, read_rows
+from sklearn_tefd.io._model_file import load_model, save_model
 from sklearn_tefd.io._summary import FileSummary, ReadSummary
 
 __all__ = [
@@ -12,8 +13,10 @@ __all__ = [
     "ReadSummary",
     "Row",
     "label_rows",
+    "load_model",
     "load_process_data",
     "read_events",
     "read_process_data",
     "read_rows",
+    "save_model",
 ]

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from secrets import token_hex
-from typing import IO, Any
 
 
 def check_writable(path: str | PathLike[str]) -> Path:
@@ -23,21 +22,17 @@ def check_writable(path: str | PathLike[str]) -> Path:
 
 
 @contextmanager
-def open_atomically(
-    path: str | PathLike[str], *, text: bool = False
-) -> Iterator[IO[Any]]:
-    """Open a new file, which takes the place of ``path`` if the block ends well."""
+def draft_of(path: str | PathLike[str]) -> Iterator[Path]:
+    """Yield a file to write, which takes the place of ``path`` if all goes well."""
     target = check_writable(path)
     # Not tempfile, whose files only their owner may read.
     draft = target.with_name(f".{token_hex(8)}.part")
     try:
-        with (
-            draft.open("x", encoding="utf-8", newline="") if text else draft.open("xb")
-        ) as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("ab") as file:
             os.fsync(file.fileno())
         draft.replace(target)
     finally:

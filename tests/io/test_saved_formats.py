@@ -1,0 +1,97 @@
+"""Files of every format must go on opening, with the same answers."""
+
+import json
+import runpy
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator
+
+import sklearn_tefd
+from sklearn_tefd.io import _decoding, load_model, save_model
+
+FOLDER = Path(__file__).with_name("saved_models")
+FILES = sorted(FOLDER.glob("format_*/*.model"))
+SCRIPT = runpy.run_path(str(FOLDER / "write_models.py"))
+each_file = pytest.mark.parametrize(
+    "path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
+
+
+@pytest.fixture(scope="module")
+def fresh():
+    return SCRIPT["fit_models"]()
+
+
+def layout(value, where=""):
+    """Return the place and kind of all that a model holds, without the numbers."""
+    if isinstance(value, BaseEstimator):
+        where += f"({type(value).__name__})"
+        is_own = type(value).__module__.startswith("sklearn_tefd")
+        value = {k: v for k, v in vars(value).items() if is_own and k[0] != "_"}
+    if isinstance(value, dict | pd.DataFrame):
+        return {where}.union(*(layout(v, f"{where}.{k}") for k, v in value.items()))
+    if isinstance(value, list | tuple):
+        return {where}.union(*(layout(item, f"{where}[]") for item in value))
+    if isinstance(value, np.ndarray):
+        return {f"{where}: {value.ndim}-d of {value.dtype.names or value.dtype.kind}"}
+    plain = value.item() if isinstance(value, np.generic) else value
+    return {f"{where}: {type(plain).__name__}"}
+
+
+@each_file
+def test_a_kept_file_gives_the_same_answers(path):
+    expected = json.loads(path.with_name("expected.json").read_text())[path.stem]
+    X = pd.read_csv(path.with_name("rows.csv"), index_col=["run", "sample"])
+    answers = SCRIPT["answers"](load_model(path), X)
+    assert expected
+    for name, column in expected.items():
+        close = [
+            pytest.approx(v, rel=1e-5, abs=1e-6) if isinstance(v, float) else v
+            for v in column
+        ]
+        assert answers[name] == close, name
+
+
+@each_file
+def test_no_layout_changes_without_a_migration(path, fresh):
+    assert layout(load_model(path)) == layout(fresh[path.stem]), (
+        "Parameters or fitted attributes have changed. Add a migration in "
+        "io/_decoding.py, and run tests/io/saved_models/write_models.py."
+    )
+
+
+def test_the_current_format_has_a_file_with_each_estimator():
+    manifests = ""
+    for path in (FOLDER / f"format_{_decoding.current_version()}").glob("*.model"):
+        with zipfile.ZipFile(path) as archive:
+            manifests += archive.read("model.json").decode()
+    for name in sklearn_tefd.__all__:
+        if hasattr(getattr(sklearn_tefd, name), "fit"):
+            assert f'"sklearn_tefd.{name}"' in manifests
+    assert "._" not in manifests
+
+
+def test_each_model_comes_back_exactly(fresh, tmp_path):
+    X = SCRIPT["reactor"](2, 20)[0]
+    for name, model in fresh.items():
+        save_model(model, path := tmp_path / name)
+        loaded = load_model(path)
+        assert SCRIPT["answers"](loaded, X) == SCRIPT["answers"](model, X)
+        save_model(loaded, again := tmp_path / "again")
+        assert again.read_bytes() == path.read_bytes(), name
+
+
+def test_a_migration_is_applied_to_older_files_only(monkeypatch, tmp_path):
+    def halve_C(name, parts):
+        if name == "sklearn_tefd.KELMClassifier":
+            parts["parameters"]["C"] /= 2
+
+    model = sklearn_tefd.Pipeline([sklearn_tefd.KELMClassifier(C=8.0)])
+    save_model(model, tmp_path / "old")
+    monkeypatch.setattr(_decoding, "MIGRATIONS", [*_decoding.MIGRATIONS, halve_C])
+    save_model(model, tmp_path / "new")
+    assert [load_model(tmp_path / name)[0].C for name in ("old", "new")] == [4, 8]
