@@ -1,10 +1,12 @@
 """The command's arguments and help. It imports nothing slow."""
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from pathlib import Path
 from typing import Any
 
 from sklearn_tefd import __version__
 from sklearn_tefd.cli._benchmark_parser import NOTES, add_benchmark_arguments
+from sklearn_tefd.cli._flags import add_label_flags, add_model_flags, add_reading_flags
 
 
 def make_parser() -> ArgumentParser:
@@ -16,8 +18,8 @@ def make_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    _add_demo(commands)
-    _add_benchmark(commands)
+    for add in (_add_demo, _add_fit, _add_evaluate, _add_diagnose, _add_benchmark):
+        add(commands)
     return parser
 
 
@@ -27,6 +29,7 @@ def _command(
     return commands.add_parser(
         name,
         help=summary,
+        allow_abbrev=False,  # or a new flag could break a user's script
         description=f"{summary[0].upper()}{summary[1:]}.",
         epilog=notes + "examples:\n" + "\n".join(f"  {line}" for line in examples),
         formatter_class=RawDescriptionHelpFormatter,
@@ -34,11 +37,98 @@ def _command(
 
 
 def _add_demo(commands: Any) -> None:
-    _command(
+    parser = _command(
         commands,
         "demo",
         "fit and score a model on a simulated reactor, offline",
         "sklearn-tefd demo",
+        "sklearn-tefd demo --report reactor.html",
+    )
+    parser.add_argument(
+        "--report",
+        type=Path,
+        metavar="HTML",
+        help="where to write the report (default: a new file, demo-report.html)",
+    )
+
+
+def _add_fit(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "fit",
+        "learn normal operation, and any labelled faults, from exports",
+        "sklearn-tefd fit history.csv --events incidents.csv -o plant.model",
+        "sklearn-tefd fit runs.parquet --run batch --label state -o plant.model",
+        "sklearn-tefd fit history.csv --until 2024-02-29 --on-delay 3 -o plant.model",
+    )
+    _add_files(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="MODEL", help="file to save"
+    )
+    parser.add_argument(
+        "--drop",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="TAG",
+        help="columns to leave out; * and ? stand for any text and any character",
+    )
+    add_label_flags(parser, "With neither, all rows are normal and the model detects.")
+    add_model_flags(parser)
+    add_reading_flags(parser)
+
+
+def _add_evaluate(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "evaluate",
+        "say how soon and how often wrongly a model alarms on later data",
+        "sklearn-tefd evaluate plant.model march.csv --events march-incidents.csv",
+        "sklearn-tefd evaluate plant.model march.csv --label state --report march.html",
+    )
+    _add_model(parser)
+    _add_files(parser)
+    parser.add_argument(
+        "--report", type=Path, metavar="HTML", help="also write a page with charts"
+    )
+    add_label_flags(parser, "With neither, alarms are counted but not judged.")
+    add_reading_flags(parser)
+
+
+def _add_diagnose(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "diagnose",
+        "write each row's status, fault and sensors as CSV",
+        "sklearn-tefd diagnose plant.model today.csv -o alarms.csv",
+        "tail -n +1 -f live.csv | sklearn-tefd diagnose plant.model -",
+        "sklearn-tefd diagnose plant.model last-hour.csv --state plant.state",
+    )
+    _add_model(parser)
+    _add_files(parser, "; or -, for lines as they arrive on standard input")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="CSV", help="default: standard output"
+    )
+    parser.add_argument(
+        "--state",
+        type=Path,
+        metavar="FILE",
+        help="carry on from the history in this file, and keep it up to date",
+    )
+    add_reading_flags(parser)
+
+
+def _add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from fit")
+
+
+def _add_files(parser: ArgumentParser, more: str = "") -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help=f"CSV, TSV, Excel, Parquet or .dat; each of several is a run{more}",
     )
 
 

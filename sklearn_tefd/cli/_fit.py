@@ -1,0 +1,82 @@
+"""``sklearn-tefd fit``"""
+
+import re
+from argparse import Namespace
+
+import numpy as np
+import pandas as pd
+
+from sklearn_tefd._utils import words
+from sklearn_tefd.cli._flags import MODEL_OPTIONS, options_from
+from sklearn_tefd.cli._inputs import read_files
+from sklearn_tefd.cli._messages import complain, tell
+from sklearn_tefd.cli._outputs import check_outputs
+from sklearn_tefd.cli._results import fault_table
+from sklearn_tefd.io import save_model
+from sklearn_tefd.monitoring import FaultDiagnoser
+
+_SECONDS_PER_DAY = 86400
+
+
+def run(arguments: Namespace) -> None:
+    """Fit a diagnoser, save it, and print what to expect of it."""
+    check_outputs(arguments, arguments.output)
+    data = read_files(arguments)
+    dropped = _matching(arguments.drop, [*data.X.columns, *data.summary.ignored])
+    X = data.X.drop(columns=dropped, errors="ignore")
+    if X.columns.empty:
+        raise ValueError("--drop leaves no tag to learn from.")
+    # A label of text suits any events that the model is later evaluated on.
+    model = FaultDiagnoser(
+        normal_label="normal" if data.y is None else data.normal_label,
+        **options_from(arguments, MODEL_OPTIONS),
+    )
+    n_rows, n_tags = map(words.count, X.shape, ("row", "tag"))
+    tell(f"Fitting on {n_rows} of {n_tags}...")
+    model.fit(X, data.y)
+    if data.y is not None and model.estimator_ is None:
+        complain("warning", "No row that was used is labelled with a fault.")
+    save_model(model, arguments.output)
+    tell(f"Saved the model to {arguments.output}")
+    print(_expectations(model))
+
+
+def _matching(patterns: list[str], names: list[str]) -> list[str]:
+    matched = []
+    for pattern in patterns:
+        # Not fnmatch, which would take the unit in "TI-101 [degC]" for a choice.
+        wild = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+        found = [name for name in names if re.fullmatch(wild, name)]
+        if not found:
+            raise ValueError(f"No tag matches --drop {pattern!r}.")
+        matched += [pattern] if pattern in found else found
+    return matched
+
+
+def _expectations(model: FaultDiagnoser) -> str:
+    step = model.usual_step_ if model.step_in_seconds_ else np.nan
+    report: pd.DataFrame | None = model.held_out_report_
+    if report is None:
+        return (
+            "With no faults to learn from, the model detects but does not name them.\n"
+            "Its limit was set on held-out rows. While the plant behaves as it did, "
+            f"expect\nfalse alarms on {_burden(model.false_alarm_rate, step)}."
+        )
+    lines = [
+        "Estimated on training rows that were held out:\n",
+        fault_table(report, step),
+        f"\nFalse alarms on {_burden(report['false_alarm_rate'].iloc[0], step)}.",
+    ]
+    if (report["n_events"] == 1).any():
+        lines.append("The figures flatter a fault that was seen in only one event.")
+    return "\n".join(lines)
+
+
+def _burden(rate: float, seconds_per_row: float) -> str:
+    """Say what a share of alarmed rows means for an operator."""
+    share = f"{100 * rate:.3g}% of normal rows"
+    if np.isnan(seconds_per_row):
+        return f"{share}: about {words.number(1000 * rate)} in every 1,000"
+    n_rows = rate * _SECONDS_PER_DAY / seconds_per_row
+    span = words.duration(n_rows, n_rows * seconds_per_row)
+    return f"{share}: about {words.count(n_rows, 'row')}, or {span}, a day"

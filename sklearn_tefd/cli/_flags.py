@@ -1,0 +1,138 @@
+"""Groups of flags, each named after the Python option that it sets."""
+
+import re
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+LINE_OPTIONS = "time run dayfirst time_format decimal encoding header"
+FILE_OPTIONS = f"{LINE_OPTIONS} sheet skip_bad_lines label events normal_label"
+MODEL_OPTIONS = (
+    "false_alarm_rate on_delay off_delay drift_half_life max_drift max_fill "
+    "novelty_limit"
+)
+
+Moment = datetime | date | float
+
+
+def options_from(arguments: Namespace, names: str) -> dict[str, Any]:
+    """Return those of the options that were given; the rest keep their defaults."""
+    return {name: vars(arguments)[name] for name in names.split() if name in arguments}
+
+
+def in_flags(message: str) -> str:
+    """Respell a library's advice, such as ``set decimal=','``, for the command line."""
+
+    def flag(match: re.Match[str]) -> str:
+        return "--" + match[1].replace("_", "-") + " " * bool(match["value"])
+
+    message = message.replace("dayfirst=False", "--monthfirst")
+    names = "|".join(FILE_OPTIONS.split())
+    message = re.sub(rf"(?<= )({names})=(?:True|(?=(?P<value>['\d])?))", flag, message)
+    setting = rf"^({MODEL_OPTIONS.replace(' ', '|')})\b(?P<value>)"
+    return re.sub(setting, flag, message)
+
+
+def add_label_flags(parser: ArgumentParser, without: str) -> None:
+    """Add the flags that say which rows are faulty."""
+    group = parser.add_argument_group("labels", without, argument_default=SUPPRESS)
+    add = group.add_mutually_exclusive_group().add_argument
+    add(
+        "--events",
+        type=Path,
+        metavar="FILE",
+        help="incidents, with the columns start, end and fault",
+    )
+    add("--label", metavar="COLUMN", help="the column that holds each row's fault")
+    group.add_argument(
+        "--normal-label",
+        metavar="LABEL",
+        help="the label that means normal, if not 0 or 'normal'; '' for empty cells",
+    )
+
+
+def add_model_flags(parser: ArgumentParser) -> None:
+    """Add the settings of the diagnoser."""
+    add = parser.add_argument_group("alarm", argument_default=SUPPRESS).add_argument
+    add(
+        "--false-alarm-rate",
+        type=float,
+        metavar="SHARE",
+        help="share of normal rows that may be alarmed (default: 0.02)",
+    )
+    add(
+        "--on-delay",
+        type=int,
+        metavar="ROWS",
+        help="rows in a row above the limit that start an alarm (default: 1)",
+    )
+    add(
+        "--off-delay",
+        type=int,
+        metavar="ROWS",
+        help="rows in a row below the limit that end it (default: 1)",
+    )
+    add(
+        "--drift-half-life",
+        type=float,
+        metavar="ROWS",
+        help="let baselines follow slow drift, with this half-life",
+    )
+    add(
+        "--max-drift",
+        type=float,
+        metavar="N",
+        help="how far they may move, in deviations of each sensor (default: 3.0)",
+    )
+    add(
+        "--max-fill",
+        type=int,
+        metavar="ROWS",
+        help="how long an often blank sensor keeps its last value (default: 5)",
+    )
+    add(
+        "--novelty-limit",
+        type=float,
+        metavar="N",
+        help="lower calls more alarms unknown (default: 1.0)",
+    )
+
+
+def add_reading_flags(parser: ArgumentParser) -> None:
+    """Add the flags that choose rows and settle how a file is read."""
+    add = parser.add_argument_group(
+        "rows", "A time is like '2024-03-01 06:00', a whole day, or a sample number."
+    ).add_argument
+    add("--from", dest="first", type=_moment, metavar="TIME", help="first to use")
+    add("--until", dest="last", type=_moment, metavar="TIME", help="last to use")
+
+    group = parser.add_argument_group(
+        "reading",
+        "All but --run are found from the file where it leaves no doubt.",
+        argument_default=SUPPRESS,
+    )
+    add = group.add_argument
+    add("--time", metavar="COLUMN", help="the time column")
+    add("--run", metavar="COLUMN", help="the column that names each row's run")
+    order = group.add_mutually_exclusive_group().add_argument
+    order("--dayfirst", action="store_true", help="01/02/2024 is in February")
+    order("--monthfirst", action="store_false", dest="dayfirst", help="or in January")
+    add("--time-format", metavar="FORMAT", help="such as '%%Y%%m%%d %%H%%M'")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    add("--encoding", metavar="NAME", help="such as cp1251")
+    add("--header", type=int, metavar="LINE", help="line of the names; 0 for none")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first)")
+    add("--skip-bad-lines", action="store_true", help="leave out a file's broken rows")
+
+
+def _moment(text: str) -> Moment:
+    if re.fullmatch(r"[+-]?\d+(\.\d*)?", text):
+        return float(text)
+    for kind in (date, datetime):
+        with suppress(ValueError):
+            return kind.fromisoformat(text)
+    raise ArgumentTypeError(
+        f"{text!r} is not like 2024-03-01, '2024-03-01 06:00' or a sample number"
+    )

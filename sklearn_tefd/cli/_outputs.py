@@ -1,0 +1,45 @@
+"""The files that the command writes."""
+
+import os
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from sklearn_tefd.cli._inputs import STANDARD_INPUT
+from sklearn_tefd.cli._messages import tell
+from sklearn_tefd.io._atomic import check_writable, draft_of
+
+
+def check_outputs(arguments: Namespace, *outputs: Path | None) -> None:
+    """Refuse, before any work, an output that is an input or cannot be written."""
+    given = vars(arguments)
+    inputs = [*given.get("files", ()), given.get("model"), given.get("events")]
+    paths = list(filter(None, outputs))
+    for path in paths:
+        if any(_is_same(path, source) for source in filter(None, inputs)):
+            raise ValueError(f"{path} is an input, and would be overwritten.")
+        check_writable(path)
+    for path, other in combinations(paths, 2):
+        if path.resolve() == other.resolve():
+            raise ValueError(f"{path} is named for two outputs.")
+
+
+def _is_same(path: Path, source: Path) -> bool:
+    with suppress(OSError):  # a file that does not exist cannot be lost
+        if source == STANDARD_INPUT:
+            return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+        return path.samefile(source)
+    return False
+
+
+def save_report(path: Path, *data: Any, **options: Any) -> None:
+    """Write the page of :func:`~sklearn_tefd.plot.write_report`, and say where."""
+    from sklearn_tefd.plot import write_report  # slow, and needs the extra
+
+    tell("Drawing the report...")
+    with draft_of(path) as draft:
+        write_report(draft, *data, **options)
+    tell(f"Wrote the report to {path.absolute()}")

@@ -1,0 +1,56 @@
+"""Results by fault, as a table to read."""
+
+from textwrap import TextWrapper
+
+import numpy as np
+import pandas as pd
+
+from sklearn_tefd._utils import words
+from sklearn_tefd.metrics import Evaluation
+
+_PARAGRAPH = TextWrapper(80, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def fault_table(
+    report: pd.DataFrame, seconds_per_row: float, *, names_faults: bool = True
+) -> str:
+    """Lay out a :func:`~sklearn_tefd.metrics.diagnosis_report`."""
+    n_caught = report["n_events"] - report["n_missed"]
+    seconds = report.get("mean_delay_seconds", report["mean_delay"] * seconds_per_row)
+    learnt = report.get("learnt", np.ones(len(report), dtype=bool))
+    columns = {
+        "fault": [" ".join(str(fault).split()) for fault in report.index],
+        "rows": [f"{n:,}" for n in report["n_rows"]],
+        "alarmed": list(map(words.percent, report["detection_rate"])),
+        "named rightly": [
+            words.percent(share) if known else "not learnt"
+            for share, known in zip(report["diagnosis_rate"], learnt, strict=True)
+        ],
+        "events caught": list(map("{} of {}".format, n_caught, report["n_events"])),
+        "mean delay": list(map(_delay, report["mean_delay"], seconds)),
+    }
+    if not names_faults:
+        del columns["named rightly"]
+    aligned = []
+    for heading, cells in columns.items():
+        width = max(map(len, [heading, *cells]))
+        align = str.ljust if heading == "fault" else str.rjust
+        aligned.append([align(cell, width) for cell in [heading, *cells]])
+    return "\n".join(map("  ".join, zip(*aligned, strict=True)))
+
+
+def _delay(n_rows: float, seconds: float) -> str:
+    if np.isnan(n_rows):
+        return "-"
+    return words.duration(n_rows, seconds) if n_rows else "at once"
+
+
+def print_evaluation(result: Evaluation, *, names_faults: bool) -> None:
+    """Print the results of each fault, and the findings."""
+    if result.faults is not None and len(result.faults):
+        table = fault_table(
+            result.faults, result.seconds_per_row, names_faults=names_faults
+        )
+        print(table, end="\n\n")
+    for question, answer in result.findings().items():
+        print(_PARAGRAPH.fill(f"{question} {answer}"))

@@ -1,0 +1,148 @@
+import csv
+import os
+import signal
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+
+EXPORTS = {
+    "clean": lambda X: (X.to_csv(), []),
+    "reordered": lambda X: (X.iloc[:, ::-1].assign(shift="day", extra=1).to_csv(), []),
+    "german": lambda X: (
+        X.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y %H:%M"),
+        ["--dayfirst", "--decimal", ","],
+    ),
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_a_file_and_standard_input_give_the_python_result(
+    command, plant, assert_says, export
+):
+    text, flags = EXPORTS[export](plant.X_new)
+    Path("today.csv").write_text(text)
+    assert not command("diagnose", plant.saved, "today.csv", "-o", "out", *flags).out
+    live = command("diagnose", plant.saved, "-", *flags, stdin=text).out
+    assert live == Path("out").read_text()
+    assert_says(live, plant.model.diagnose(plant.X_new))
+
+
+@pytest.mark.parametrize(
+    ("change", "flags", "header"),
+    [
+        (lambda X: X.tz_localize("Etc/GMT-2"), [], "time"),
+        (lambda X: X.set_axis(np.arange(60) / 2).rename_axis("time"), [], "sample"),
+        (lambda X: X.set_index("level"), [], "sample"),
+        (lambda X: X.assign(lot=["=a"] * 30 + ["7"] * 30), ["--run=lot"], "run,time"),
+        (lambda X: X.assign(level="switched over"), [], "time"),
+        (lambda X: X.assign(level=[1e300, "Bad", ""] * 20), [], "time"),
+        (lambda X: X.drop(X.index[20:40]), ["--from", "2024-03-10 00:30"], "time"),
+    ],
+)
+def test_they_agree_on_any_kind_of_index_or_gap(command, plant, change, flags, header):
+    change(plant.X_new[:60]).to_csv(path := Path("today.csv"))
+    out = command("diagnose", plant.saved, path, *flags).out
+    assert out.startswith(f"{header},status,")
+    assert command("diagnose", plant.saved, "-", *flags, stdin=path).out == out
+
+
+def test_names_stay_text_in_a_spreadsheet(command, plant):
+    out = command("diagnose", plant.saved, plant.march).out
+    cells = {cell for row in csv.reader(StringIO(out)) for cell in row}
+    assert "'=warm" in cells
+    assert any(cell.startswith("'=A1+1") for cell in cells)
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+@pytest.mark.parametrize("source", ["today.csv", "-"])
+def test_a_missing_column_is_named(command, plant, source):
+    plant.X_new.drop(columns="level").to_csv(path := Path("today.csv"))
+    result = command("diagnose", plant.saved, source, "-o", "out", stdin=path, status=1)
+    assert "'level'" in result.last
+    assert list(Path().iterdir()) == [path]
+
+
+def test_a_bad_line_is_reported_and_the_stream_goes_on(command, plant, assert_says):
+    lines = plant.X_new[:9].to_csv().splitlines(keepends=True)
+    lines.insert(4, "2024-03-10 00:12,1.0\n")
+    result = command("diagnose", plant.saved, "-", stdin="".join(lines))
+    assert "warning: skipped line 5: it is cut short" in result.err
+    assert_says(result.out, plant.model.diagnose(plant.X_new[:9]))
+
+
+def test_advice_names_the_flags(command, plant):
+    text = plant.X_new.to_csv(date_format="%d/%m/%Y %H:%M")
+    result = command("diagnose", plant.saved, "-", stdin=text, status=1)
+    assert "--dayfirst or --monthfirst" in result.last
+
+
+def test_empty_input_is_an_error(command, plant):
+    assert "no row" in command("diagnose", plant.saved, "-", status=1).last
+
+
+def test_a_state_carries_history_between_files_and_streams(command, plant, assert_says):
+    lines = []
+    for source, first, last in [("part", 0, 305), ("-", 305, 330), ("part", 330, 600)]:
+        plant.X_new[first:last].to_csv(path := Path("part"))
+        out = command("diagnose", plant.saved, source, "--state", "s", stdin=path).out
+        lines += out.splitlines()[bool(first) :]
+    assert_says("\n".join(lines), plant.model.diagnose(plant.X_new))
+
+
+def test_a_file_that_is_not_this_models_state_is_left_alone(command, plant):
+    command("fit", plant.history, "-o", "other")
+    command("diagnose", "other", plant.march, "--state", "theirs")
+    Path("notes").write_text("call Ana")
+    Path("null").write_text("null")
+    for path in map(Path, ["theirs", "notes", "null"]):
+        before = path.read_text()
+        result = command(
+            "diagnose", plant.saved, plant.march, "--state", path, status=1
+        )
+        assert "is not a state of this model" in result.last
+        assert path.read_text() == before
+
+
+def send(process, text):
+    process.stdin.write(text)
+    process.stdin.flush()
+
+
+@posix
+def test_rows_are_answered_as_they_come_and_ctrl_c_keeps_the_state(
+    start, command, plant, assert_says
+):
+    X = plant.X_new[295:315]
+    process = start("diagnose", plant.saved, "-", "--state", "s")
+    send(process, X[:1].to_csv())
+    out = process.stdout.readline() + process.stdout.readline()
+    for row in range(1, 10):
+        send(process, X[row : row + 1].to_csv(header=False))
+        out += process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(30), process.stderr.read()) == (130, "")
+    rest = command("diagnose", plant.saved, "-", "--state", "s", stdin=X[10:].to_csv())
+    assert_says(out + rest.out.partition("\n")[2], plant.model.diagnose(X))
+
+
+@posix
+def test_a_stopped_feed_keeps_its_output(start, plant, assert_says, tmp_path):
+    process = start("diagnose", plant.saved, "-", "-o", "out")
+    send(process, plant.X_new[:5].to_csv() + "half,a line\n")
+    assert "line 7" in process.stderr.readline()
+    process.terminate()
+    assert (process.wait(30), process.stderr.read()) == (130, "")
+    (path,) = tmp_path.iterdir()
+    assert_says(path.read_text(), plant.model.diagnose(plant.X_new[:5]))
+
+
+@posix
+def test_a_closed_pipe_ends_it_quietly(start, plant):
+    process = start("diagnose", plant.saved, "-")
+    process.stdout.close()
+    send(process, plant.X_new[:5].to_csv())
+    assert (process.wait(60), process.stderr.read()) == (141, "")

@@ -1,0 +1,66 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from sklearn_tefd import FaultDiagnoser, KELMClassifier
+from sklearn_tefd.io import save_model
+from sklearn_tefd.metrics import diagnosis_report, evaluate_diagnoser
+
+
+def test_the_figures_are_those_of_the_python_calls(command, plant):
+    flags = "--events", plant.march_incidents, "--report", "march.html"
+    result = command("evaluate", plant.saved, plant.march, *flags)
+    predicted = plant.model.predict(plant.X_new)
+    report = diagnosis_report(plant.y_new, predicted, normal_label="normal")
+    for fault, row in report.iterrows():
+        cells = re.search(rf"\n{fault} +100 +([\d.]+)% +([\d.]+)%", result.out).groups()
+        rates = row[["detection_rate", "diagnosis_rate"]].tolist()
+        assert [float(cell) / 100 for cell in cells] == pytest.approx(rates, abs=1e-3)
+    findings = evaluate_diagnoser(plant.model, plant.X_new, plant.y_new)
+    assert " ".join(str(findings).split()) in " ".join(result.out.split())
+    page = Path("march.html").read_text(encoding="utf-8")
+    assert "plant.model on march.csv" in page
+    assert "Read 600 rows of 12 tags" in page
+    assert result.last.endswith("march.html")
+
+
+def test_without_labels_alarms_are_only_counted(command, plant):
+    out = command("evaluate", plant.saved, plant.march).out
+    assert out.split() == str(evaluate_diagnoser(plant.model, plant.X_new)).split()
+
+
+def test_a_model_that_only_detects_takes_events_of_any_kind(command, plant):
+    save_model(FaultDiagnoser().fit(plant.X[:200]), "numbered")
+    command("fit", plant.history, "--until", plant.X.index[199], "-o", "worded")
+    plant.X_new.assign(y=(plant.y_new == "stuck") * 6).to_csv("six.csv")
+    for arguments, line in [
+        ([plant.march, "--events", plant.march_incidents], "\nstuck "),
+        (["six.csv", "--label", "y"], "\n6 "),
+    ]:
+        out = command("evaluate", "numbered", *arguments).out
+        assert out == command("evaluate", "worded", *arguments).out
+        assert line in out
+        assert "named" not in out
+
+
+def test_a_new_fault_in_words_beside_numbered_ones(command, plant):
+    numbers = plant.y.map({"normal": 0, "=warm": 2, "stuck": 6})
+    save_model(FaultDiagnoser().fit(plant.X, numbers), "m")
+    typed = plant.y_new.map({"normal": "OK", "=warm": "2", "stuck": "Jam"})
+    plant.X_new.assign(y=typed).to_csv("new.csv")
+    flags = "--label", "y", "--normal-label", "ok", "--report", "r.html"
+    out = command("evaluate", "m", "new.csv", *flags).out
+    assert float(re.search(r"\n2 +100 +\S+ +([\d.]+)%", out)[1]) > 80
+    assert re.search(r"\njam .* not learnt", out)
+
+
+def test_a_model_that_cannot_diagnose_is_refused(command, plant):
+    save_model(KELMClassifier(), "kelm")
+    save_model(FaultDiagnoser(), "unfitted")
+    for name, message in [
+        ("kelm", "holds a KELMClassifier"),
+        ("unfitted", "not fitted on named columns"),
+        (plant.history, "not a model file"),
+    ]:
+        assert message in command("evaluate", name, plant.march, status=1).last
