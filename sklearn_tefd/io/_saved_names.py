@@ -76,6 +76,9 @@ FUNCTIONS = Table(_FUNCTIONS)
 DISTRIBUTIONS = Table(_DISTRIBUTIONS)
 
 
-def is_own(name: str) -> bool:
-    """Whether a name is this library's, and so covered by the format's version."""
-    return name.partition(".")[0] in _OWN_CLASSES
+def has_own_parameters(name: str) -> bool:
+    """Whether a class's parameters change only with the format's version.
+
+    Those of this library's ``Pipeline`` do not: they are scikit-learn's.
+    """
+    return name.startswith("sklearn_tefd.") and name != "sklearn_tefd.Pipeline"

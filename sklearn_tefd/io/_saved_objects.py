@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn import config_context
 
-from sklearn_tefd.io._saved_names import CLASSES, is_own
+from sklearn_tefd.io._saved_names import CLASSES, has_own_parameters
 
 _FITTED = re.compile(r"[A-Za-z]\w*_")
 _PLACEHOLDERS = ("deprecated", "warn")  # defaults that only one release understands
@@ -61,7 +61,8 @@ def _parameters(instance: Any, name: str) -> tuple[dict[str, Any], list[str]]:
         else:
             value = getattr(instance, key)
         default = declared.default
-        if not is_own(name) and type(value) is type(default) and value == default:
+        is_default = type(value) is type(default) and repr(value) == repr(default)
+        if is_default and not has_own_parameters(name):
             if value in _PLACEHOLDERS:
                 continue
             defaults.append(key)
@@ -97,7 +98,7 @@ def put_together(name: str, parts: dict[str, Any]) -> Any:
 def _accepted_parameters(name: str, parts: dict[str, Any]) -> dict[str, Any]:
     given = parts.get("parameters", {})
     accepted = set(signature(CLASSES[name]).parameters)
-    if is_own(name):
+    if has_own_parameters(name):
         odd = accepted ^ set(given)
     else:  # a parameter that was never used may since have been removed
         odd = set(given) - accepted - set(parts.get("defaults", ()))

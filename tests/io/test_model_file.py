@@ -329,6 +329,11 @@ def test_a_parameter_that_scikit_learn_removed_matters_only_if_it_was_set(edited
         load_model(edited(*change, StandardScaler(with_std=False)))
 
 
+def test_our_pipeline_opens_when_scikit_learn_changes_its_parameters(edited):
+    path = edited('"verbose"', '"removed"', Pipeline([StandardScaler()]))
+    assert type(load_model(path)) is Pipeline
+
+
 def test_a_loaded_model_can_be_cloned_and_pickled(reloaded):
     loaded = reloaded(Pipeline([StandardScaler(), KELMClassifier()]).fit(X, y))
     for copy in (clone(loaded).fit(X, y), pickle.loads(pickle.dumps(loaded))):

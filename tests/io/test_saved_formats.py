@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
 import sklearn_tefd
 from sklearn_tefd.io import _decoding, load_model, save_model
@@ -28,6 +29,8 @@ def fresh():
 
 def layout(value, where=""):
     """Return the place and kind of all that a model holds, without the numbers."""
+    if isinstance(value, Pipeline):  # its other parameters are scikit-learn's
+        value = value.steps
     if isinstance(value, BaseEstimator):
         where += f"({type(value).__name__})"
         is_own = type(value).__module__.startswith("sklearn_tefd")

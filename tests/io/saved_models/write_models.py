@@ -50,7 +50,8 @@ def fit_models():
                 tefd.XGBImportanceSelector(n_estimators=5),
                 tefd.AVSSASearchCV(
                     tefd.KELMClassifier(),
-                    [{"C": loguniform(0.1, 100)}, {"scaling": ["whiten", None]}],
+                    # The second branch masks a column of the results, and never wins.
+                    [{"C": loguniform(1, 100)}, {"gamma": [1e9]}],
                     n_iter=6,
                     cv=tefd.BlockedKFold(2),
                     random_state=np.random.RandomState(0),
