@@ -58,7 +58,7 @@ _METHOD_MODULES = (
     "sampling",
     "pipeline",
 )
-_OTHER_MODULES = ("datasets", "io", "metrics")
+_OTHER_MODULES = ("datasets", "io", "metrics", "plot")
 
 
 def __getattr__(name: str) -> Any:

@@ -7,15 +7,18 @@ import numpy as np
 from sklearn_tefd._utils.typing import Array
 
 
-def precision_of(gram: Array, n_rows: int) -> Array:
-    """Invert the second moments of standardised columns.
+def ridge_for(n_columns: int, n_rows: int) -> float:
+    """Return a ridge for standardised columns.
 
-    The ridge is tiny, because near-exact relations such as a control law carry
-    signal, and grows only as the columns approach the rows in number.
+    It is tiny, because near-exact relations such as a control law carry signal, and
+    grows only as the columns approach the rows in number.
     """
-    n_rows = max(1, n_rows)
-    ridge = max(1e-7, 0.5 * min(1.0, len(gram) / n_rows) ** 12)
-    precision = np.linalg.inv(gram / n_rows + ridge * np.eye(len(gram)))
+    return max(1e-7, 0.5 * min(1.0, n_columns / n_rows) ** 12)
+
+
+def precision_of(moments: Array, ridge: float) -> Array:
+    """Invert the second moments of standardised columns."""
+    precision = np.linalg.inv(moments + ridge * np.eye(len(moments)))
     return (precision + precision.T) / 2
 
 

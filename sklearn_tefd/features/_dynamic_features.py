@@ -11,8 +11,9 @@ from sklearn_tefd._utils.history import read_new_rows, read_training_history
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.normal import hold_last_values
 from sklearn_tefd._utils.typing import Array, Data
-from sklearn_tefd.features._dynamic_model import DynamicModel, Reading
+from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamic_training import DynamicTraining
+from sklearn_tefd.features._reading import Reading
 
 
 class DynamicFeatures(TransformerMixin, BaseEstimator):
@@ -21,8 +22,9 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
     From normal rows it learns two regressions per sensor: a *forecast* from the last
     few rows, and a *balance* from those and the other sensors now. Over each
     half-life it outputs the *bias* and the *spread* of their errors, and once the
-    sensor's *level*, all as ``asinh(z / 2)``. A row depends on no later row, and
-    history restarts at each :ref:`break in the index <time_and_runs>`.
+    sensor's *level*, all as ``asinh(z / 2)``. A last column per half-life, the
+    *departure*, goes from 0 to 1 as any of them becomes abnormal. A row depends on no
+    later row, and history restarts at each :ref:`break in the index <time_and_runs>`.
 
     ``fit_transform`` scores each block of normal rows by a model that did not see
     it, so it differs from ``fit`` followed by ``transform``.
@@ -117,7 +119,7 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
         Returns
         -------
         features : ndarray of shape (n_samples, n_features_out)
-            ``4 * len(half_lives) + 1`` columns per sensor.
+            ``4 * len(half_lives) + 1`` columns per sensor, and one per half-life.
         """
         training = self._fit(X, y)
         return self._gather(training.held_out(), training.history.X)
@@ -133,7 +135,7 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
         Returns
         -------
         features : ndarray of shape (n_samples, n_features_out)
-            ``4 * len(half_lives) + 1`` columns per sensor.
+            ``4 * len(half_lives) + 1`` columns per sensor, and one per half-life.
         """
         values, starts = read_new_rows(self, X)
         values = hold_last_values(values, starts, self.hold_limits_, {})

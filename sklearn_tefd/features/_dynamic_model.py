@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,27 +11,9 @@ from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd.features._dynamics import Dynamics, make_windows
 from sklearn_tefd.features._memory import remember
+from sklearn_tefd.features._reading import Reading
 
 _LARGEST_RESIDUAL = 1000.0  # bounds how long the shortest memory takes to forget
-
-
-class Reading(NamedTuple):
-    """What the model makes of some rows, in deviations of normal operation."""
-
-    memories: Array
-    """Of shape (rows, 4 x half-lives, sensors)."""
-    levels: Array
-    cleared: Array
-    """The rows at which the memories started afresh."""
-    signals: tuple[Array, Array]
-    """The standardised sensors and the scaled residuals."""
-
-    def features(self) -> Array:
-        """Return the columns of ``DynamicFeatures``."""
-        memories = self.memories.reshape(len(self.levels), -1)
-        features = np.concatenate([memories, self.levels], axis=1, dtype=np.float32)
-        features *= 0.5
-        return np.arcsinh(features, out=features)
 
 
 @dataclass
@@ -48,28 +29,26 @@ class DynamicModel:
     residual_scale: Array
     size_mean: Array
     size_scale: Array
+    level_scale: Array
     memory_scale: Array
     quiet_level: float
 
     @property
     def n_columns(self) -> int:
         """Number of features."""
-        return self.memory_scale.size + len(self.mean)
+        return self.memory_scale.size + len(self.mean) + len(self.half_lives)
 
     def names(self, sensors: Array) -> list[str]:
         """Name the features."""
         parts = product(self.half_lives, ["bias", "spread"], ["forecast", "balance"])
         suffixes = [f"{kind}_{measure}_{rows:g}" for rows, measure, kind in parts]
-        return [f"{name}_{end}" for end in [*suffixes, "level"] for name in sensors]
-
-    def batches(self, n_rows: int) -> list[slice]:
-        """Cut rows into batches whose features take a few megabytes."""
-        return row_blocks(n_rows, self.n_columns, 2**20)
+        own = [f"{name}_{end}" for end in [*suffixes, "level"] for name in sensors]
+        return own + [f"departure_{rows:g}" for rows in self.half_lives]
 
     def scan(self, X: Array, starts: Array) -> Iterator[tuple[slice, Reading]]:
         """Read all the rows, a batch at a time."""
         state: State = {}
-        for rows in self.batches(len(X)):
+        for rows in row_blocks(len(X), self.n_columns, 2**19):
             yield rows, self.read(X[rows], starts[rows], state)
 
     def read(
@@ -118,7 +97,7 @@ class DynamicModel:
             inputs[:, np.tile(self.deviation > 0, 4)] = varying
         if "memory" not in state:
             state.update(memory=np.zeros_like(self.memory_scale), n_quiet=np.zeros(1))
-        levels = np.where(np.isnan(Z), 0, Z)
+        levels = np.where(np.isnan(Z), 0, Z) / self.level_scale
         memories, cleared = remember(
             np.ascontiguousarray(inputs),
             starts,

@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.stats import norm
 
+from sklearn_tefd._utils.gaussian import ridge_for
 from sklearn_tefd._utils.history import History
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.normal import held_out_blocks, standardise
+from sklearn_tefd._utils.thinning import spread
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd._utils.validation import check_count, check_real
-from sklearn_tefd.features._dynamic_model import DynamicModel, Reading
+from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamics import Dynamics, make_windows
+from sklearn_tefd.features._reading import Reading, eighth_powers
 
 _ROWS_PER_COEFFICIENT = 5.5
 _MOST_LAGS = 6
@@ -30,6 +34,7 @@ class DynamicTraining:
     ) -> None:
         self.history = history
         self.blocks = held_out_blocks(history.normal)
+        self.n_normal = int(np.count_nonzero(history.normal))
         self.width = width = int(np.count_nonzero(history.deviation))
         half_life_array = _check_half_lives(half_lives)
         self.n_lags = self._choose_lags(n_lags)
@@ -44,11 +49,12 @@ class DynamicTraining:
                 "rows. Drop the sensors with most gaps, or raise max_fill."
             )
         gram, count = grams.sum(axis=0), counts.sum()
+        ridge = ridge_for(len(gram), count)
         self.without_block = [
-            Dynamics.fit(gram - own, count - n_own, width)
+            Dynamics.fit(gram - own, max(1, count - n_own), width, ridge)
             for own, n_own in zip(grams, counts, strict=True)
         ]
-        whole = Dynamics.fit(gram, count, width)
+        whole = Dynamics.fit(gram, count, width, ridge)
         self.model = DynamicModel(
             history.mean,
             history.deviation,
@@ -57,6 +63,7 @@ class DynamicTraining:
             list(whole),
             whole.offset_map(),
             *self._residual_scales(),
+            level_scale=self._level_scale(),
             memory_scale=np.ones((len(half_life_array), 4 * len(history.mean))),
             quiet_level=np.inf,
         )
@@ -75,9 +82,18 @@ class DynamicTraining:
             reading.memories[~unseen] *= self.rescale_without_block[seen]
             yield rows, reading
 
+    def departure(self, reading: Reading) -> Array:
+        """Return a held-out departure, raised where few rows would set too low a limit.
+
+        The longest memory takes about three half-lives to give a new value, so a few
+        hundred rows hold only a handful, and miss the larger ones that will come.
+        """
+        n_values = self.n_normal / (3 * self.model.half_lives[-1])
+        return reading.departure() * (1 + 0.5 / max(1, n_values))
+
     def _choose_lags(self, n_lags: int | str) -> int:
         if n_lags == "auto":
-            columns = self.history.normal.sum() / _ROWS_PER_COEFFICIENT
+            columns = self.n_normal / _ROWS_PER_COEFFICIENT
             affordable = min(columns, _WIDEST_AUTO_WINDOW) // max(1, self.width) - 1
             n_lags = int(np.clip(affordable, 1, _MOST_LAGS))
         check_count(n_lags, "n_lags", 0)
@@ -130,12 +146,19 @@ class DynamicTraining:
         mean = size / count / scale
         return scale, mean, np.sqrt(np.maximum(1 - mean**2, 0.1))
 
+    def _level_scale(self) -> Array:
+        """Widen the scale of sensors whose tails are heavier than a Gaussian's."""
+        X, _, _, normal, mean, deviation = self.history
+        Z = standardise(X[spread(np.flatnonzero(normal), 20_000)], mean, deviation)
+        tails = np.quantile(np.nan_to_num(np.abs(Z)), 0.995, axis=0)
+        return np.maximum(tails / norm.isf(0.0025), 1)
+
     def _scale_memories(self) -> None:
-        """Widen the scale of memories that wander, and find what counts as quiet."""
+        """Widen the scale of memories that wander or spike, and find what is quiet."""
         model, starts = self.model, self.history.starts
         counts = np.bincount(self.blocks[self.blocks >= 0])[:, None, None]
-        squares = np.zeros((len(counts), 4 * len(model.half_lives), len(model.mean)))
-        loudest = []
+        sums = np.zeros((2, len(counts), 4 * len(model.half_lives), len(model.mean)))
+        shortest = []
         state: State = {}
         for rows, Z, windows in self._windows():
             # Faults are skipped, so that no memory of them reaches a normal row.
@@ -143,21 +166,32 @@ class DynamicTraining:
                 continue
             blocks = self.blocks[rows][kept]
             residuals = self._held_out_residuals(windows[kept], blocks)
-            memories = model.remember(residuals, Z[kept], starts[rows][kept], state)[0]
+            reading = model.remember(residuals, Z[kept], starts[rows][kept], state)
             for block in np.unique(blocks):
-                squares[block] += np.square(memories[blocks == block]).sum(axis=0)
-            loudest.append(np.abs(memories[:, :4]).max(axis=(1, 2)))
+                own = reading.memories[blocks == block]
+                sums[:, block] += (
+                    np.square(own).sum(axis=0),
+                    eighth_powers(own).sum(axis=0),
+                )
+            shortest.append(
+                spread(reading.memories[:, :4], 1 + 5000 * len(blocks) / counts.sum())
+            )
 
-        scale = np.sqrt(np.maximum(squares.sum(axis=0) / counts.sum(), 1))
+        total = sums.sum(axis=1, keepdims=True)
+        scale = _memory_scale(*total / counts.sum())[0]
         # A block's own excursions must not set its scale, or it would look too calm.
-        others = (squares.sum(axis=0) - squares) / (counts.sum() - counts)
-        self.rescale_without_block = np.minimum(
-            scale / np.sqrt(np.maximum(others, 1)), _LARGEST_RESCALE
-        )
+        without = _memory_scale(*np.maximum(total - sums, 0) / (counts.sum() - counts))
+        self.rescale_without_block = np.minimum(scale / without, _LARGEST_RESCALE)
         model.memory_scale = scale.reshape(model.memory_scale.shape)
-        model.quiet_level = max(
-            3.0, float(np.quantile(np.concatenate(loudest), _QUIET_SHARE))
-        )
+        loudest = np.abs(np.concatenate(shortest) / scale[:4]).max(axis=(1, 2))
+        model.quiet_level = max(3.0, float(np.quantile(loudest, _QUIET_SHARE)))
+
+
+def _memory_scale(mean_square: Array, mean_eighth_power: Array) -> Array:
+    """Return the deviation of a Gaussian, at least 1, that covers both moments."""
+    return np.sqrt(
+        np.maximum(np.maximum(mean_square, (mean_eighth_power / 105) ** 0.25), 1)
+    )
 
 
 def _check_half_lives(half_lives: Sequence[float]) -> Array:

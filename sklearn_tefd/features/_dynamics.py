@@ -37,18 +37,24 @@ class Dynamics(NamedTuple):
     coef: Array
     """Maps a window to the errors of the forecasts, and then of the balances."""
     variance: Array
-    """Of each of those errors."""
+    """Of each of those errors, on the rows that were fitted."""
+    optimism: Array
+    """How many times larger they are expected to be on new rows."""
 
     @classmethod
-    def fit(cls, gram: Array, n_windows: int, width: int) -> "Dynamics":
+    def fit(cls, gram: Array, n_windows: int, width: int, ridge: float) -> "Dynamics":
         """Solve for the regressions of the first ``width`` columns."""
-        precision = precision_of(gram, n_windows)
+        precision = precision_of(gram / n_windows, ridge)
         now = precision[:width]
         forecast_covariance = np.linalg.inv(now[:, :width])
         forecast = np.linalg.solve(now[:, :width], now)
         past = precision[width:, width:] - now[:, width:].T @ forecast[:, width:]
         variance = np.concatenate([forecast_covariance.diagonal(), now.diagonal()])
-        return cls(precision, past, np.vstack([forecast, now]).T.copy(), variance)
+        # Without this, models fitted on more and on fewer rows could be told apart.
+        n_inputs = np.repeat([len(gram) - width, len(gram) - 1], width)
+        optimism = 1 / np.maximum(1 - n_inputs / n_windows, 0.4)
+        coef = np.vstack([forecast, now]).T.copy()
+        return cls(precision, past, coef, variance, optimism)
 
     def offset_map(self) -> Array:
         """Return the map from balance residuals to each sensor's lasting offset.
@@ -71,7 +77,7 @@ class Dynamics(NamedTuple):
         residuals = windows @ self.coef / np.sqrt(self.variance)
         for rows, gaps in gap_patterns(np.isnan(windows)):
             residuals[rows] = self._residuals_without(windows[rows], gaps)
-        return residuals
+        return residuals / self.optimism
 
     def _residuals_without(self, windows: Array, gaps: Array) -> Array:
         """Return the residuals of regressions that leave out the columns ``gaps``."""

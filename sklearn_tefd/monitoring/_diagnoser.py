@@ -17,7 +17,7 @@ from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamic_training import DynamicTraining
 from sklearn_tefd.monitoring._base import BaseWatcher, Evidence, Verdict, index_of
 from sklearn_tefd.monitoring._diagnoser_training import train_naming
-from sklearn_tefd.monitoring._dynamic import blame, departure
+from sklearn_tefd.monitoring._dynamic import blame
 from sklearn_tefd.monitoring._limits import delay_scores
 from sklearn_tefd.monitoring._naming import (
     accumulate_beliefs,
@@ -286,7 +286,7 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
     ) -> Evidence:
         model = DynamicModel(**self.model_)
         reading = model.read(X, starts, state, offset)
-        statistics = departure(reading)
+        statistics = reading.departure()
         features = None if self.estimator_ is None else reading.features()
         shares = class_shares(self.estimator_, features, self.classes_, len(X))
         if len(self.statistic_names_) > 1:

@@ -12,7 +12,6 @@ from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd.features._dynamic_training import DynamicTraining
 from sklearn_tefd.metrics import diagnosis_report
 from sklearn_tefd.model_selection import BlockedKFold
-from sklearn_tefd.monitoring._dynamic import departure
 from sklearn_tefd.monitoring._naming import class_shares, fault_odds
 from sklearn_tefd.monitoring._novelty import learn_signatures
 
@@ -55,7 +54,7 @@ def train_naming(
     history = training.history
     if history.y is None or (history.y == normal_label).all():
         any_fault = "fault" if isinstance(normal_label, str) else int(normal_label != 1)
-        statistics = [departure(reading) for _, reading in training.held_out()]
+        statistics = [training.departure(reading) for _, reading in training.held_out()]
         return Naming(np.unique([normal_label, any_fault]), np.concatenate(statistics))
 
     classes, codes = np.unique(history.y, return_inverse=True)
@@ -87,7 +86,7 @@ def train_naming(
     for rows, reading in training.held_out():
         shares = _held_out_shares(fold_models, reading.features(), folds[rows], classes)
         statistics[rows] = np.column_stack(
-            [departure(reading), fault_odds(shares, normal)]
+            [training.departure(reading), fault_odds(shares, normal)]
         )
         shares[:, normal] = -1
         likeliest[rows] = shares.argmax(axis=1)

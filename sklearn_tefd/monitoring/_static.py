@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sklearn_tefd._utils.gaussian import expect_missing, precision_of
+from sklearn_tefd._utils.gaussian import expect_missing, precision_of, ridge_for
 from sklearn_tefd._utils.history import History
 from sklearn_tefd._utils.normal import held_out_blocks, standardise
 from sklearn_tefd._utils.threads import row_blocks
@@ -61,7 +61,9 @@ class BaseSubspaceMonitor(BaseMonitor):
 
         Z = self._standardise(history.X)
         complete = Z[~np.isnan(Z).any(axis=1)]
-        self.precision_ = precision_of(complete.T @ complete, len(complete))
+        self.precision_ = precision_of(
+            complete.T @ complete / len(complete), ridge_for(Z.shape[1], len(complete))
+        )
         del complete
         Z = expect_missing(Z, self.precision_)
         self.subspace_ = self._fit_subspace(Z)

@@ -21,9 +21,9 @@ def test_residuals_are_those_of_separate_regressions(gaps):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(2000, 6)) @ (np.eye(6) + 0.3 * rng.normal(size=(6, 6))) + 1
     windows = np.column_stack([rows, np.ones(len(rows))])
-    dynamics = Dynamics.fit(windows.T @ windows, len(rows), width=3)
+    dynamics = Dynamics.fit(windows.T @ windows, len(rows), width=3, ridge=1e-7)
     windows[:, gaps] = np.nan
-    residuals = dynamics.residuals(windows)
+    residuals = dynamics.residuals(windows) * dynamics.optimism
     for sensor in range(3):
         if sensor in gaps:
             assert np.isnan(residuals[:, [sensor, sensor + 3]]).all()
