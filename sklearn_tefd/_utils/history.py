@@ -12,7 +12,7 @@ from sklearn_tefd._utils.normal import (
     find_normal_rows,
     hold_last_values,
 )
-from sklearn_tefd._utils.runs import Timeline, continue_timeline, learn_timing
+from sklearn_tefd._utils.runs import START, Timeline, continue_timeline, learn_timing
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import (
     check_count,
@@ -28,10 +28,15 @@ class History(NamedTuple):
 
     X: Array
     y: Array | None
-    starts: Array
+    breaks: Array
     normal: Array
     mean: Array
     deviation: Array
+
+    @property
+    def starts(self) -> Array:
+        """The rows at which history restarts."""
+        return self.breaks == START
 
 
 def sensor_names(estimator: Estimator) -> Array:
@@ -50,7 +55,8 @@ def read_training_history(
         values = validate_data(estimator, X, **_SENSOR_INPUT)
     else:
         values, y = validate_labelled(estimator, X, y, **_SENSOR_INPUT)
-    starts, estimator.usual_step_, estimator.step_in_seconds_ = learn_timing(X)
+    breaks, estimator.usual_step_, estimator.step_in_seconds_ = learn_timing(X)
+    starts = breaks == START
     normal = find_normal_rows(y, normal_label, starts)
     estimator.hold_limits_ = choose_hold_limits(values, normal, estimator.max_fill)
     values = hold_last_values(values, starts, estimator.hold_limits_, {})
@@ -65,11 +71,11 @@ def read_training_history(
             f"{estimator.ignored_sensors_}.",
             stacklevel=3,
         )
-    return History(values, y, starts, normal, mean, deviation)
+    return History(values, y, breaks, normal, mean, deviation)
 
 
 def read_new_rows(estimator: Estimator, X: Data) -> tuple[Array, Array]:
-    """Validate new rows, and mark those at which history restarts."""
+    """Validate new rows, and find the breaks among them."""
     values = validate_new_rows(estimator, X, **_SENSOR_INPUT)
     timing = estimator.usual_step_, estimator.step_in_seconds_
     return values, continue_timeline(Timeline.of(X), *timing, {})

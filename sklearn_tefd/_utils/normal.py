@@ -37,7 +37,7 @@ def find_normal_rows(y: Array | None, normal_label: Any, starts: Array) -> Array
 
 def held_out_blocks(normal: Array) -> Array:
     """Cut the normal rows into contiguous blocks; other rows get -1."""
-    n_normal = np.count_nonzero(normal)
+    n_normal = int(np.count_nonzero(normal))
     blocks = np.full(len(normal), -1)
     blocks[normal] = np.arange(n_normal) * min(N_HELD_OUT_BLOCKS, n_normal) // n_normal
     return blocks

@@ -11,7 +11,11 @@ import pandas as pd
 from sklearn_tefd._utils.typing import Array, Data, State
 
 _STEPS_PER_BREAK = 3  # a longer silence than this many usual steps is a break
+_STEPS_PER_SKIP = 1.5
 _FEWEST_TO_CALL_SHUFFLED = 10
+
+# What lies before a row: nothing (0), a row or two that are absent, or a break.
+SKIP, START = 1, 2
 
 
 class ShuffledRowsError(ValueError):
@@ -64,8 +68,8 @@ class Timeline:
         steps = np.diff(self.times)[self.runs[1:] == self.runs[:-1]]
         return float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan
 
-    def starts(self, usual_step: float) -> Array:
-        """Mark the first row and every row that follows a break."""
+    def breaks(self, usual_step: float) -> Array:
+        """Return 0, SKIP or START for each row; the first is a START."""
         steps = np.diff(self.times)
         new_run = self.runs[1:] != self.runs[:-1]
         breaks = new_run | (steps < 0) | (steps > _STEPS_PER_BREAK * usual_step)
@@ -82,20 +86,21 @@ class Timeline:
                     f"far longer than the usual {usual_step:g}. Give consecutive rows, "
                     "sampled as often as the training rows."
                 )
-        return np.concatenate([[True], breaks])[: len(self.times)]
+        kinds = np.where(breaks, START, SKIP * (steps > _STEPS_PER_SKIP * usual_step))
+        return np.concatenate([[START], kinds])[: len(self.times)]
 
 
 def learn_timing(X: Data) -> tuple[Array, float, bool]:
-    """Return X's starts, its usual step, and whether that step is in seconds."""
+    """Return X's breaks, its usual step, and whether that step is in seconds."""
     timeline = Timeline.of(X)
     step = timeline.usual_step()
-    return timeline.starts(step), step, timeline.is_clock
+    return timeline.breaks(step), step, timeline.is_clock
 
 
 def continue_timeline(
     timeline: Timeline, usual_step: float, is_clock: bool, state: State
 ) -> Array:
-    """Mark the starts among new rows, which may follow those that ``state`` saw."""
+    """Return the breaks among new rows, which may follow those that ``state`` saw."""
     n_seen = int("last_run" in state)
     if n_seen:
         runs = np.empty(len(timeline.runs) + 1, dtype=object)
@@ -109,14 +114,14 @@ def continue_timeline(
         if len(steps):
             state.setdefault("first_step", steps[0])
         usual_step = state.get("first_step", np.nan)
-    starts = timeline.starts(usual_step)[n_seen:]
+    breaks = timeline.breaks(usual_step)[n_seen:]
     state["last_run"], state["last_time"] = timeline.runs[-1], timeline.times[-1]
-    return starts
+    return breaks
 
 
 def run_starts(X: Data) -> Array:
     """Mark the rows that start an unbroken stretch, by X's own usual step."""
-    return learn_timing(X)[0]
+    return learn_timing(X)[0] == START
 
 
 def stretches(starts: Array) -> list[slice]:

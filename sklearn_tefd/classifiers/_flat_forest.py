@@ -172,7 +172,8 @@ class FlatForestClassifier(ClassifierMixin, BaseEstimator):
 
     def _vote(self, X: Array) -> Array:
         votes = np.zeros((len(X), len(self.classes_)))
-        forest = self.roots_, self.nodes_, self.thresholds_, *self.leaves_
+        starts, classes, shares = self.leaves_
+        forest = self.roots_, self.nodes_, self.thresholds_, starts, classes, shares
         thread_map(
             lambda rows: _vote(X[rows], *forest, votes[rows]), slices(len(X), 400)
         )

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn_tefd._utils.history import read_new_rows, read_training_history
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.normal import hold_last_values
+from sklearn_tefd._utils.runs import START
 from sklearn_tefd._utils.typing import Array, Data
 from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamic_training import DynamicTraining
@@ -137,9 +138,9 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
         features : ndarray of shape (n_samples, n_features_out)
             ``4 * len(half_lives) + 1`` columns per sensor, and one per half-life.
         """
-        values, starts = read_new_rows(self, X)
-        values = hold_last_values(values, starts, self.hold_limits_, {})
-        return self._gather(DynamicModel(**self.model_).scan(values, starts), values)
+        values, breaks = read_new_rows(self, X)
+        values = hold_last_values(values, breaks == START, self.hold_limits_, {})
+        return self._gather(DynamicModel(**self.model_).scan(values, breaks), values)
 
     def get_feature_names_out(self, input_features: Data = None) -> Array:
         """Return names such as ``flow_balance_bias_8`` and ``flow_level``.

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from sklearn_tefd._utils.normal import standardise
+from sklearn_tefd._utils.runs import START
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd.features._dynamics import Dynamics, make_windows
@@ -45,14 +46,14 @@ class DynamicModel:
         own = [f"{name}_{end}" for end in [*suffixes, "level"] for name in sensors]
         return own + [f"departure_{rows:g}" for rows in self.half_lives]
 
-    def scan(self, X: Array, starts: Array) -> Iterator[tuple[slice, Reading]]:
+    def scan(self, X: Array, breaks: Array) -> Iterator[tuple[slice, Reading]]:
         """Read all the rows, a batch at a time."""
         state: State = {}
         for rows in row_blocks(len(X), self.n_columns, 2**19):
-            yield rows, self.read(X[rows], starts[rows], state)
+            yield rows, self.read(X[rows], breaks[rows], state)
 
     def read(
-        self, X: Array, starts: Array, state: State, offset: Array | None = None
+        self, X: Array, breaks: Array, state: State, offset: Array | None = None
     ) -> Reading:
         """Read rows that follow those that ``state`` has seen.
 
@@ -60,12 +61,12 @@ class DynamicModel:
         break exact relations, such as a controller's integral action.
         """
         Z = standardise(X, self.mean, self.deviation)
-        windows = make_windows(Z[:, self.deviation > 0], starts, self.n_lags, state)
+        windows = make_windows(Z[:, self.deviation > 0], breaks, self.n_lags, state)
         residuals = Dynamics(*self.dynamics).residuals(windows)
         if offset is not None:
             Z -= offset[: Z.shape[1]]
             residuals -= offset[Z.shape[1] :] * self.residual_scale
-        return self.remember(residuals, Z, starts, state)
+        return self.remember(residuals, Z, breaks == START, state)
 
     def offsets(self, reading: Reading) -> Array:
         """Score a lasting offset of each sensor, per row and half-life."""

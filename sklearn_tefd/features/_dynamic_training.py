@@ -105,12 +105,12 @@ class DynamicTraining:
         return int(n_lags)
 
     def _windows(self) -> Iterator[tuple[slice, Array, Array]]:
-        X, _, starts, _, mean, deviation = self.history
+        X, _, breaks, _, mean, deviation = self.history
         state: State = {}
-        for rows in row_blocks(*X.shape, 2**16):
+        for rows in row_blocks(len(X), X.shape[1], 2**16):
             Z = standardise(X[rows], mean, deviation)
             varying = Z[:, deviation > 0]
-            yield rows, Z, make_windows(varying, starts[rows], self.n_lags, state)
+            yield rows, Z, make_windows(varying, breaks[rows], self.n_lags, state)
 
     def _block_moments(self) -> tuple[Array, Array]:
         """Return the Gram matrix and the number of each block's whole windows."""

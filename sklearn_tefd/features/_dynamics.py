@@ -14,11 +14,11 @@ from sklearn_tefd._utils.runs import rows_since
 from sklearn_tefd._utils.typing import Array, State
 
 
-def make_windows(Z: Array, starts: Array, n_lags: int, state: State) -> Array:
-    """Return each row's window, with NaN for whatever lies before a start."""
+def make_windows(Z: Array, breaks: Array, n_lags: int, state: State) -> Array:
+    """Return each row's window, with NaN for whatever lies before a break or a skip."""
     n_rows, width = Z.shape
     rows = np.vstack([state.get("past", np.zeros((n_lags, width))), Z])
-    age = rows_since(starts, state.get("age", 0))
+    age = rows_since(breaks > 0, state.get("age", 0))
     windows = np.ones((n_rows, (n_lags + 1) * width + 1))
     for lag in range(n_lags + 1):
         columns = windows[:, lag * width : (lag + 1) * width]

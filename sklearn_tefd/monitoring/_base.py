@@ -16,6 +16,7 @@ from sklearn_tefd._utils.history import (
     sensor_names,
 )
 from sklearn_tefd._utils.normal import hold_last_values, standardise
+from sklearn_tefd._utils.runs import START
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, Data, State
 from sklearn_tefd._utils.validation import check_count, check_real
@@ -75,12 +76,13 @@ class BaseWatcher(BaseEstimator, ABC):
     usual_step_: float
     step_in_seconds_: bool
     statistic_names_: list[str]
+    limits_: Array
 
     _alarms_without_data = False
 
     @abstractmethod
     def _measure(
-        self, X: Array, starts: Array, state: State, offset: Array | None
+        self, X: Array, breaks: Array, state: State, offset: Array | None
     ) -> Evidence:
         """Measure rows that follow those that ``state`` has seen."""
 
@@ -101,17 +103,17 @@ class BaseWatcher(BaseEstimator, ABC):
             The estimator, with new ``limits_``.
         """
         self._check_alarm_settings()
-        values, starts = read_new_rows(self, X)
+        values, breaks = read_new_rows(self, X)
         limits, self.limits_ = self.limits_, np.full_like(self.limits_, np.inf)
         try:  # with no limit, drift is followed throughout, as these rows are normal
             verdicts = [
                 (verdict.evidence.statistics, verdict.has_data)
-                for verdict in self._watch(values, starts, {})
+                for verdict in self._watch(values, breaks, {})
             ]
         finally:
             self.limits_ = limits
         statistics, has_data = map(np.concatenate, zip(*verdicts, strict=True))
-        self._set_limits(statistics, starts, has_data)
+        self._set_limits(statistics, breaks == START, has_data)
         return self
 
     def statistics(self, X: Data) -> pd.DataFrame:
@@ -174,7 +176,7 @@ class BaseWatcher(BaseEstimator, ABC):
     def _set_limits(self, statistics: Array, starts: Array, normal: Array) -> None:
         if not normal.any():
             raise ValueError("No row has enough sensors present to set the limits on.")
-        self.limits_: Array = find_limits(
+        self.limits_ = find_limits(
             statistics,
             starts,
             normal,
@@ -188,26 +190,27 @@ class BaseWatcher(BaseEstimator, ABC):
         return 2 * (np.isnan(X) & watched).sum(axis=1) <= watched.sum()
 
     def _collect(self, X: Data, pick: Callable[[Verdict], Array]) -> Array:
-        values, starts = read_new_rows(self, X)
-        return np.concatenate([pick(v) for v in self._watch(values, starts, {})])
+        values, breaks = read_new_rows(self, X)
+        return np.concatenate([pick(v) for v in self._watch(values, breaks, {})])
 
-    def _watch(self, X: Array, starts: Array, state: State) -> Iterator[Verdict]:
+    def _watch(self, X: Array, breaks: Array, state: State) -> Iterator[Verdict]:
         """Judge rows that follow those that ``state`` has seen, piece by piece."""
         if self.drift_half_life is None:
             for rows in row_blocks(*X.shape):
-                yield self._judge(X[rows], starts[rows], state, None)
+                yield self._judge(X[rows], breaks[rows], state, None)
             return
         drift = DriftFollower(self.drift_half_life, self.max_drift, state)
-        for rows, offset in drift.pieces(starts):
-            verdict = self._judge(X[rows], starts[rows], state, offset)
+        for rows, offset in drift.pieces(breaks == START):
+            verdict = self._judge(X[rows], breaks[rows], state, offset)
             exceeded = (verdict.evidence.statistics > self.limits_).any()
             alarmed = exceeded or verdict.certain.any() or verdict.scores.max() > 1
             drift.learn(np.hstack(verdict.evidence.signals), bool(alarmed))
             yield verdict
 
     def _judge(
-        self, X: Array, starts: Array, state: State, offset: Array | None
+        self, X: Array, breaks: Array, state: State, offset: Array | None
     ) -> Verdict:
+        starts = breaks == START
         missing = np.isnan(X) & np.isfinite(self.mean_)
         X = hold_last_values(X, starts, self.hold_limits_, state)
         has_data = self._has_data(X)
@@ -218,7 +221,7 @@ class BaseWatcher(BaseEstimator, ABC):
             )
             certain[:, constant] = np.abs(moves) > 0
 
-        evidence = self._measure(X, starts, state, offset)
+        evidence = self._measure(X, breaks, state, offset)
         scores = (evidence.statistics / self.limits_).max(axis=1)
         if self._alarms_without_data:
             certain |= missing & ~has_data[:, None]

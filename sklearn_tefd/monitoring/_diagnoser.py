@@ -25,7 +25,7 @@ from sklearn_tefd.monitoring._naming import (
     fault_odds,
     with_normal,
 )
-from sklearn_tefd.monitoring._novelty import nearest_distance, signatures
+from sklearn_tefd.monitoring._novelty import nearest_distance, recognise, signatures
 from sklearn_tefd.monitoring._stream import DiagnosisStream
 from sklearn_tefd.monitoring._table import COLUMNS, as_frame, list_sensors
 
@@ -282,10 +282,10 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         return self.classes_.tolist().index(self.normal_label)
 
     def _measure(
-        self, X: Array, starts: Array, state: State, offset: Array | None
+        self, X: Array, breaks: Array, state: State, offset: Array | None
     ) -> Evidence:
         model = DynamicModel(**self.model_)
-        reading = model.read(X, starts, state, offset)
+        reading = model.read(X, breaks, state, offset)
         statistics = reading.departure()
         features = None if self.estimator_ is None else reading.features()
         shares = class_shares(self.estimator_, features, self.classes_, len(X))
@@ -306,9 +306,9 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
             shares, verdict.scores, cleared, self._normal(), state
         )
 
-    def _diagnose(self, X: Array, starts: Array, state: State) -> dict[str, Array]:
+    def _diagnose(self, X: Array, breaks: Array, state: State) -> dict[str, Array]:
         """Return the columns of a diagnosis, with faults as codes and -1 for none."""
-        pieces = [self._describe(v, state) for v in self._watch(X, starts, state)]
+        pieces = [self._describe(v, state) for v in self._watch(X, breaks, state)]
         joined = map(np.concatenate, zip(*pieces, strict=True))
         return dict(zip(COLUMNS, joined, strict=True))
 
@@ -330,13 +330,17 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
             fault[alarmed] = ranked[:, 0]
             runner_up[alarmed] = ranked[:, 1] if len(self.classes_) > 2 else -1
             confidence[alarmed] = beliefs[alarmed, ranked[:, 0]]
-            known = self._is_known(verdict.evidence.details[0][alarmed], ranked[:, 0])
-            status[alarmed[known]] = "fault"
+        if self.estimator_ is not None:
+            status[self._is_known(verdict, fault, state)] = "fault"
         missing = list_sensors(verdict.missing, names)
         return status, fault, confidence, runner_up, sensors, verdict.scores, missing
 
-    def _is_known(self, features: Array, faults: Array) -> Array:
-        if self.novelty_limit is None:
-            return np.ones(len(faults), dtype=bool)
-        distance = nearest_distance(signatures(features), self.signatures_)
-        return distance <= self.novelty_limit * self.signature_reach_[faults]
+    def _is_known(self, verdict: Verdict, faults: Array, state: State) -> Array:
+        features, _, cleared = verdict.evidence.details
+        alarmed, novelty = faults >= 0, np.zeros(len(faults))
+        if self.novelty_limit is not None and alarmed.any():
+            distance = nearest_distance(signatures(features[alarmed]), self.signatures_)
+            reach = self.novelty_limit * self.signature_reach_[faults[alarmed]]
+            novelty[alarmed] = distance / reach
+        matches = state.setdefault("matches", np.zeros(len(self.classes_)))
+        return recognise(novelty, faults, cleared, matches)

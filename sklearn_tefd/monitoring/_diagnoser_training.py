@@ -54,8 +54,8 @@ def train_naming(
     history = training.history
     if history.y is None or (history.y == normal_label).all():
         any_fault = "fault" if isinstance(normal_label, str) else int(normal_label != 1)
-        statistics = [training.departure(reading) for _, reading in training.held_out()]
-        return Naming(np.unique([normal_label, any_fault]), np.concatenate(statistics))
+        departures = [training.departure(reading) for _, reading in training.held_out()]
+        return Naming(np.unique([normal_label, any_fault]), np.concatenate(departures))
 
     classes, codes = np.unique(history.y, return_inverse=True)
     normal = classes.tolist().index(normal_label)
@@ -76,7 +76,8 @@ def train_naming(
             else None
         )
 
-    folds, fold_models = np.empty(len(codes), int), []
+    folds = np.empty(len(codes), int)
+    fold_models: list[Estimator] = []
     runs = np.cumsum(history.starts) if groups is None else groups
     for train, test in BlockedKFold(_N_FOLDS).split(codes, codes, runs):
         folds[test] = len(fold_models)

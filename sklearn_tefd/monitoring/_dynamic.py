@@ -114,10 +114,10 @@ class DynamicMonitor(BaseMonitor):
         return np.concatenate([training.departure(r) for _, r in training.held_out()])
 
     def _measure(
-        self, X: Array, starts: Array, state: State, offset: Array | None
+        self, X: Array, breaks: Array, state: State, offset: Array | None
     ) -> Evidence:
         model = DynamicModel(**self.model_)
-        reading = model.read(X, starts, state, offset)
+        reading = model.read(X, breaks, state, offset)
         return Evidence(
             reading.departure(), partial(blame, model, reading), reading.signals
         )

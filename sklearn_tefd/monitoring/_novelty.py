@@ -6,11 +6,14 @@ known fault is still known when it is stronger than in training.
 
 import numpy as np
 
+from sklearn_tefd._utils.jit import kernel
 from sklearn_tefd._utils.thinning import spread
 from sklearn_tefd._utils.typing import Array
 
 _NOISE = 1.0  # normal features rarely exceed this
-_MOST_SIGNATURES = 2500
+_MOST_SIGNATURES = 1600
+_CLOSE = 0.6  # of a fault's reach
+_ROWS_TO_SETTLE = 40
 
 
 def signatures(features: Array) -> Array:
@@ -44,3 +47,23 @@ def learn_signatures(
         reach[code] = np.sqrt(np.median(np.concatenate(held_out)))
         kept.append(own)
     return np.concatenate(kept), reach
+
+
+@kernel
+def recognise(novelty: Array, faults: Array, cleared: Array, matches: Array) -> Array:
+    """Mark the rows that fit their fault; ``faults`` is -1 where there is no alarm.
+
+    A fault that has matched closely for a while stays recognised until the alarm
+    ends, as it may run on into states that training never reached, like a shutdown.
+    ``matches`` counts those rows per fault, and carries over.
+    """
+    known = np.zeros(len(faults), np.bool_)
+    for t, fault in enumerate(faults):
+        if cleared[t]:
+            matches[:] = 0
+        if fault < 0:
+            matches *= 0.9
+        else:
+            matches[fault] += novelty[t] < _CLOSE
+            known[t] = novelty[t] <= 1 or matches[fault] >= _ROWS_TO_SETTLE
+    return known

@@ -83,7 +83,7 @@ class BaseSubspaceMonitor(BaseMonitor):
         return standardise(X, self.mean_, self.deviation_)[:, self.deviation_ > 0]
 
     def _measure(
-        self, X: Array, starts: Array, state: State, offset: Array | None
+        self, X: Array, breaks: Array, state: State, offset: Array | None
     ) -> Evidence:
         signals = self._standardise(X) - (0 if offset is None else offset)
         Z = expect_missing(signals, self.precision_)

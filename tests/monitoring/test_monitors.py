@@ -195,3 +195,10 @@ def test_the_plant_event_is_alarmed_and_named(real_data):
     event = slice("2018-01-02 06:00", "2018-01-02 09:00")
     assert monitor.statistics(X["2018-01-02":])[event]["alarm"].mean() > 0.8
     assert "tag100" in monitor.contributions(X["2018-01-02":])[event].sum().nlargest(3)
+
+
+def test_absent_rows_raise_no_alarms(reactor, normal):
+    X = reactor(1, [0], n_runs=8)[0]
+    monitor = DynamicMonitor().fit(normal)
+    whole, gappy = (monitor.predict(rows) == -1 for rows in (X, X.drop(X.index[::50])))
+    assert gappy.mean() < whole.mean() + 0.01
