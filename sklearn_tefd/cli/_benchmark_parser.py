@@ -32,6 +32,7 @@ def add_benchmark_arguments(parser: ArgumentParser) -> None:
     add("--list", action="store_true", help="name the protocol's models, and stop")
     add("--faults", nargs="+", type=int, metavar="N", help="default: all")
     add("--n-jobs", type=int, metavar="N", help="faults or folds to run at once")
+    add("--scheduler", metavar="ADDRESS", help="run them on this Dask cluster")
     add("-o", "--output", type=Path, metavar="CSV", help="also save the table")
     add(
         "--files",

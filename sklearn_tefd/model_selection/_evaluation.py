@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from time import perf_counter
 from typing import Any, TypeAlias
 
 import joblib
 import numpy as np
-from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
+from sklearn_tefd._utils.jobs import hold_on_dask, uses_dask
 from sklearn_tefd._utils.threads import thread_map
 from sklearn_tefd._utils.typing import Array
 from sklearn_tefd.model_selection._folds import Fold, Outcome, SharedFold
@@ -25,16 +26,17 @@ Evaluate: TypeAlias = Callable[[list[dict[str, Any]]], list[Outcome]]
 _BATCHES_PER_CANDIDATE = 100  # ends a search whose remaining candidates are too rare
 
 
-def _evaluate(fold: Fold, params: dict[str, Any]) -> Outcome:
-    return fold.evaluate(params)
+def _evaluate(folds: Sequence[Fold], params: dict[str, Any], fold: int) -> Outcome:
+    return folds[fold].evaluate(params)
 
 
 @contextmanager
 def evaluator(folds: Sequence[Fold], n_jobs: int | None) -> Iterator[Evaluate]:
     """Set up the workers for a whole search."""
-    backend = get_active_backend()[0]
-    client = getattr(backend, "client", None)
-    if client is None and isinstance(folds[0], SharedFold):
+    if uses_dask():
+        with hold_on_dask(partial(_evaluate, folds)) as run:
+            yield lambda batch: list(run(product(batch, range(len(folds)))))
+    elif isinstance(folds[0], SharedFold):
         # Shared folds release the GIL, and threads let them share their work.
         n_threads = None if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         config = get_config()
@@ -46,14 +48,11 @@ def evaluator(folds: Sequence[Fold], n_jobs: int | None) -> Iterator[Evaluate]:
         yield lambda batch: thread_map(
             on_thread, list(product(batch, folds)), n_threads
         )
-        return
-
-    if client is not None:  # Dask: joblib would send the data again with each batch
-        folds = client.scatter(list(folds), broadcast=True, hash=False)
-    with Parallel(n_jobs=n_jobs) as parallel:
-        yield lambda batch: parallel(
-            delayed(_evaluate)(fold, params) for params, fold in product(batch, folds)
-        )
+    else:
+        with Parallel(n_jobs=n_jobs) as parallel:
+            yield lambda batch: parallel(
+                delayed(fold.evaluate)(params) for params, fold in product(batch, folds)
+            )
 
 
 class Trials:

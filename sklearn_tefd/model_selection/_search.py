@@ -81,7 +81,8 @@ class AVSSASearchCV(BestEstimatorProxy):
         Chance that a bird mutates in a round; 0 gives plain sparrow search.
     n_jobs : int, default=None
         Number of fits at once. ``None`` means 1, as in joblib, except that KELM
-        candidates take over the threads that BLAS would have used.
+        candidates take over the threads that BLAS would have used. On a
+        :ref:`Dask cluster <scaling>` every worker is used.
     verbose : int, default=0
         Above 0, show a progress bar.
     error_score : float or "raise", default=np.nan
