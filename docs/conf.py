@@ -1,0 +1,31 @@
+"""Sphinx settings."""
+
+import sklearn_tefd
+
+project = "sklearn_tefd"
+copyright = "2027, the sklearn_tefd developers"
+release = sklearn_tefd.__version__
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["_build", "_templates"]
+templates_path = ["_templates"]
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "download_all_examples": False,
+    "abort_on_example_error": True,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = project
+html_show_sourcelink = False
+html_sidebars = {
+    name: [] for name in ("getting_started", "results", "changelog", "contributing")
+}
