@@ -20,8 +20,8 @@ def require(module: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"Plots and reports need {module.partition('.')[0]}. Install it with: "
-            "pip install 'sklearn-tefd[cli]'",
+            f"Plots and reports need {module.partition('.')[0]}. In the project's "
+            "folder, run: pip install '.[cli]'",
             name=error.name,
         ) from error
 

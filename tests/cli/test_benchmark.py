@@ -24,7 +24,7 @@ def test_the_help_lists_every_protocol():
 def test_per_fault_stands_beside_the_published_column(benchmark, capsys):
     table = benchmark("per-fault --models kelm xgb-kelm --faults 4 11")
     assert table["kelm published"].tolist() == pytest.approx([1, 0.5521, 0.77605])
-    assert table.loc["4", "xgb-kelm accuracy"] > 0.99
+    assert table.loc["4", "kelm accuracy"] > 0.99
     assert "false_alarm_rate" in capsys.readouterr().out
 
 
