@@ -1,5 +1,7 @@
 """Sphinx settings."""
 
+import re
+
 import sklearn_tefd
 
 project = "sklearn_tefd"
@@ -29,3 +31,12 @@ html_show_sourcelink = False
 html_sidebars = {
     name: [] for name in ("getting_started", "results", "changelog", "contributing")
 }
+
+
+def escape_shapes(app, what, name, obj, options, lines):
+    """Keep ``n_features_in_`` in a shape from being read as a link."""
+    lines[:] = [re.sub(r"(?<![`\w])(n_\w+)_(?=[,)])", r"\1\\_", line) for line in lines]
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", escape_shapes, priority=900)

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 
 from sklearn_tefd._utils import words
+from sklearn_tefd._utils.atomic import draft_of
 from sklearn_tefd.cli._csv import DiagnosisWriter
 from sklearn_tefd.cli._flags import LINE_OPTIONS, options_from
 from sklearn_tefd.cli._inputs import (
@@ -22,7 +23,6 @@ from sklearn_tefd.cli._inputs import (
 from sklearn_tefd.cli._messages import complain, tell
 from sklearn_tefd.cli._outputs import check_outputs
 from sklearn_tefd.io import BadLine, Row, read_rows
-from sklearn_tefd.io._atomic import draft_of
 from sklearn_tefd.metrics._outcomes import is_alarm
 from sklearn_tefd.monitoring import DiagnosisStream, FaultDiagnoser
 

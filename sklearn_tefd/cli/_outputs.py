@@ -8,9 +8,9 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from sklearn_tefd._utils.atomic import check_writable
 from sklearn_tefd.cli._inputs import STANDARD_INPUT
 from sklearn_tefd.cli._messages import tell
-from sklearn_tefd.io._atomic import check_writable, draft_of
 
 
 def check_outputs(arguments: Namespace, *outputs: Path | None) -> None:
@@ -40,6 +40,5 @@ def save_report(path: Path, *data: Any, **options: Any) -> None:
     from sklearn_tefd.plot import write_report  # slow, and needs the extra
 
     tell("Drawing the report...")
-    with draft_of(path) as draft:
-        write_report(draft, *data, **options)
+    write_report(path, *data, **options)
     tell(f"Wrote the report to {path.absolute()}")

@@ -12,8 +12,8 @@ import numpy as np
 import sklearn
 
 from sklearn_tefd import __version__
+from sklearn_tefd._utils.atomic import draft_of
 from sklearn_tefd._utils.typing import Array, Estimator
-from sklearn_tefd.io._atomic import draft_of
 from sklearn_tefd.io._decoding import Decoder, current_version
 from sklearn_tefd.io._encoding import Encoder
 from sklearn_tefd.io._saved_objects import IncompatibleError

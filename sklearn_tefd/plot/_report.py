@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import pandas as pd
 
 from sklearn_tefd import __version__
 from sklearn_tefd._utils import words
+from sklearn_tefd._utils.atomic import draft_of
 from sklearn_tefd._utils.history import sensor_names
 from sklearn_tefd._utils.typing import Data, Estimator
 from sklearn_tefd.metrics import Evaluation, evaluate_diagnoser
@@ -94,7 +94,8 @@ def write_report(
         most=_MOST_LINES,
         **_tables(model, X, result),
     )
-    Path(path).write_text(page, encoding="utf-8", errors="replace")
+    with draft_of(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
     return result
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sklearn_tefd.io._atomic import draft_of
+from sklearn_tefd._utils.atomic import draft_of
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
 
