@@ -25,6 +25,20 @@ class _Tree(NamedTuple):
     shares: csr_array
 
 
+def _doublings(X: Array) -> Array:
+    """Count the doublings, which are exact, that widen each column's range to 1/2."""
+    ranges = X.max(axis=0).astype(np.float64) - X.min(axis=0)
+    return np.maximum(-np.frexp(ranges)[1], 0)
+
+
+def _repeat_rare_classes(X: Array, codes: Array, n_rows: int) -> tuple[Array, Array]:
+    """Repeat the rows of a class too small to fill a leaf, or it would win none."""
+    copies = np.ceil(n_rows / np.bincount(codes)).astype(int)[codes]
+    if (copies == 1).all():
+        return X, codes
+    return np.asfortranarray(X.repeat(copies, axis=0)), codes.repeat(copies)
+
+
 def _grow(X: Array, codes: Array, min_samples_leaf: int, seed: int) -> _Tree:
     model = ExtraTreeClassifier(min_samples_leaf=min_samples_leaf, random_state=seed)
     tree = model.fit(X, codes, check_input=False).tree_
@@ -60,13 +74,14 @@ class FlatForestClassifier(ClassifierMixin, BaseEstimator):
     The trees are scikit-learn's :class:`~sklearn.tree.ExtraTreeClassifier`. Kept as
     flat arrays, they score a single row in microseconds and are stored without any
     of that library's private state. It is :class:`FaultDiagnoser`'s default.
+    Like those trees, it rounds values to float32, which keeps seven digits.
 
     Parameters
     ----------
     n_estimators : int, default=100
         Number of trees.
     min_samples_leaf : int, default=3
-        Fewest training rows in a leaf.
+        Fewest training rows in a leaf. A class with fewer has its rows repeated.
     random_state : int, RandomState instance or None, default=0
         Seeds the trees.
 
@@ -123,8 +138,13 @@ class FlatForestClassifier(ClassifierMixin, BaseEstimator):
             The fitted classifier.
         """
         check_count(self.n_estimators, "n_estimators")
+        check_count(self.min_samples_leaf, "min_samples_leaf")
         X, y = validate_labelled(self, X, y, dtype=np.float32, order="F")
         self.classes_, codes = encode_labels(y)
+        X, codes = _repeat_rare_classes(X, codes, min(self.min_samples_leaf, len(X)))
+        # The trees take values within 1e-7 for equal, which would hide a small unit.
+        if (doublings := _doublings(X)).any():
+            X = np.ldexp(X, doublings, order="F")
         seeds = make_rng(self.random_state).integers(2**31, size=self.n_estimators)
         nodes, thresholds, shares = zip(
             *thread_map(
@@ -134,7 +154,8 @@ class FlatForestClassifier(ClassifierMixin, BaseEstimator):
         )
         self.roots_ = np.cumsum([0, *map(len, nodes[:-1])])
         self.nodes_ = np.concatenate(nodes)
-        self.thresholds_ = np.concatenate(thresholds)
+        split_on = self.nodes_[:, 0].clip(0)  # a leaf has no feature
+        self.thresholds_ = np.ldexp(np.concatenate(thresholds), -doublings[split_on])
         leaves = vstack(shares, format="csr")
         self.leaves_ = [leaves.indptr, leaves.indices, leaves.data]
         return self
