@@ -4,7 +4,6 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from sklearn_tefd._utils.normal import (
     choose_hold_limits,
@@ -13,12 +12,15 @@ from sklearn_tefd._utils.normal import (
     hold_last_values,
 )
 from sklearn_tefd._utils.runs import START, Timeline, continue_timeline, learn_timing
+from sklearn_tefd._utils.scaling import check_magnitude
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import (
     check_count,
     validate_labelled,
     validate_new_rows,
+    validate_rows,
 )
+from sklearn_tefd._utils.wild_values import find_wild_values
 
 _SENSOR_INPUT = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
@@ -36,7 +38,7 @@ class History(NamedTuple):
     @property
     def starts(self) -> Array:
         """The rows at which history restarts."""
-        return self.breaks == START
+        return self.breaks >= START
 
 
 def sensor_names(estimator: Estimator) -> Array:
@@ -52,13 +54,14 @@ def read_training_history(
     """Validate training rows, and record their timing and sensors on the estimator."""
     check_count(estimator.max_fill, "max_fill", 0)
     if y is None:
-        values = validate_data(estimator, X, **_SENSOR_INPUT)
+        values = validate_rows(estimator, X, **_SENSOR_INPUT)
     else:
         values, y = validate_labelled(estimator, X, y, **_SENSOR_INPUT)
     breaks, estimator.usual_step_, estimator.step_in_seconds_ = learn_timing(X)
-    starts = breaks == START
+    starts = breaks >= START
     normal = find_normal_rows(y, normal_label, starts)
     estimator.hold_limits_ = choose_hold_limits(values, normal, estimator.max_fill)
+    values = _blank_wild_values(values, normal, sensor_names(estimator))
     values = hold_last_values(values, starts, estimator.hold_limits_, {})
 
     estimator.mean_, estimator.deviation_ = mean, deviation = describe_sensors(
@@ -69,13 +72,35 @@ def read_training_history(
         warnings.warn(
             "Ignoring sensors that are missing in too many normal rows: "
             f"{estimator.ignored_sensors_}.",
-            stacklevel=3,
+            stacklevel=4,
         )
     return History(values, y, breaks, normal, mean, deviation)
+
+
+def _blank_wild_values(X: Array, normal: Array, names: Array) -> Array:
+    check_magnitude(X)
+    rows = np.flatnonzero(normal)
+    found = {j: rows[find_wild_values(X[rows, j])] for j in range(X.shape[1])}
+    if not (found := {j: wild for j, wild in found.items() if len(wild)}):
+        return X
+    X = X.copy()
+    for j, wild in found.items():
+        X[wild, j] = np.nan
+    counts = [f"{names[j]} ({len(wild)})" for j, wild in found.items()]
+    more = f" and {len(counts) - 5} more sensors" if len(counts) > 5 else ""
+    warnings.warn(
+        f"Not learning from wild values in the normal rows of {', '.join(counts[:5])}"
+        f"{more}. Such values will raise alarms.",
+        stacklevel=5,
+    )
+    return X
 
 
 def read_new_rows(estimator: Estimator, X: Data) -> tuple[Array, Array]:
     """Validate new rows, and find the breaks among them."""
     values = validate_new_rows(estimator, X, **_SENSOR_INPUT)
     timing = estimator.usual_step_, estimator.step_in_seconds_
-    return values, continue_timeline(Timeline.of(X), *timing, {})
+    timeline = Timeline.of(X)
+    breaks = continue_timeline(timeline, *timing, {})
+    timeline.check_order(breaks)
+    return values, breaks

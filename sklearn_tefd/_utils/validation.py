@@ -6,7 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_array, check_random_state, check_scalar
+from sklearn.utils import (
+    assert_all_finite,
+    check_array,
+    check_random_state,
+    check_scalar,
+)
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -68,7 +73,7 @@ def check_weights(sample_weight: Data, n_rows: int) -> Array:
 
 
 def check_labels_present(y: Data) -> None:
-    """Refuse missing labels, whatever their type."""
+    """Refuse missing labels, whatever their type, and infinite ones."""
     if y is None:
         return
     # Converting ["a", nan] without a dtype would turn the gap into the text "nan".
@@ -78,6 +83,15 @@ def check_labels_present(y: Data) -> None:
             f"Input y contains NaN: {n_missing} of its labels are missing. "
             "Label those rows or drop them."
         )
+    if labels.dtype.kind == "f":
+        assert_all_finite(labels, input_name="y")
+
+
+def validate_rows(estimator: Estimator, X: Data, **options: Any) -> Any:
+    """Call ``validate_data``; X is float64 by default."""
+    # Huge values overflow in its cast and its sum, before it refuses or accepts them.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return validate_data(estimator, X, **{"dtype": np.float64, **options})
 
 
 def validate_labelled(
@@ -85,7 +99,9 @@ def validate_labelled(
 ) -> tuple[Array, Array]:
     """Validate training rows and their class labels; X is float64 by default."""
     check_labels_present(y)
-    X, y = validate_data(estimator, X, y, **{"dtype": np.float64, **options})
+    if pd.api.types.is_extension_array_dtype(getattr(y, "dtype", None)):
+        y = np.asarray(y)  # scikit-learn would turn nullable integers into floats
+    X, y = validate_rows(estimator, X, y=y, **options)
     check_classification_targets(y)
     return X, y
 
@@ -93,4 +109,4 @@ def validate_labelled(
 def validate_new_rows(estimator: Estimator, X: Data, **options: Any) -> Array:
     """Validate rows given to a fitted estimator; X is float64 by default."""
     check_is_fitted(estimator)
-    return validate_data(estimator, X, reset=False, **{"dtype": np.float64, **options})
+    return validate_rows(estimator, X, reset=False, **options)

@@ -229,8 +229,14 @@ class MarginDiscriminantProjection(
         X = validate_new_rows(self, X)
         loadings = (self.components_ * self.factor_).T
         projected = np.empty((len(X), self.n_components_))
-        for rows in row_blocks(*X.shape):
-            projected[rows] = (X[rows] - self.mean_) @ loadings
+        with np.errstate(over="ignore", invalid="ignore"):
+            for rows in row_blocks(*X.shape):
+                projected[rows] = (X[rows] - self.mean_) @ loadings
+                if not np.isfinite(projected[rows]).all():
+                    raise ValueError(
+                        "X holds a value too large for the scale of the training "
+                        "rows. If it marks a bad reading, remove it."
+                    )
         return projected
 
     def _check_parameters(self) -> None:

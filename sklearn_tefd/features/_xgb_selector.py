@@ -45,7 +45,8 @@ class XGBImportanceSelector(SelectorMixin, BaseEstimator):
     The shortest list of features that holds ``weight_share`` of all splits is kept,
     less any that is among the weakest by both total gain and total cover. At least
     one feature stays, and all do if the trees never split. Missing values are
-    accepted and passed on. The defaults are those of the XGB-AVSSA-KELM paper.
+    accepted and passed on. The trees round values to float32, which keeps seven
+    digits. The defaults are those of the XGB-AVSSA-KELM paper.
 
     Read more in the :ref:`user guide <xgb_avssa_kelm>`.
 

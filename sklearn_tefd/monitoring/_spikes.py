@@ -10,7 +10,7 @@ from sklearn_tefd._utils.typing import Array, State
 def find_jump_limits(X: Array, starts: Array, normal: Array) -> Array:
     """Return each sensor's largest ordinary change from one row to the next."""
     rows = spread(np.flatnonzero(normal & ~starts), 50_000)
-    jumps = np.nan_to_num(np.abs(X[rows] - X[rows - 1]), nan=0).astype(np.float64)
+    jumps = np.nan_to_num(np.abs(X[rows].astype(np.float64) - X[rows - 1]), nan=0)
     if not len(jumps):
         return np.full(X.shape[1], np.inf)
     typical = np.sqrt(np.mean(jumps**2, axis=0))
