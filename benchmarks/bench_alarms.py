@@ -3,6 +3,8 @@
 The export is BibMon's ``real_process_data.csv``, in the data folder's ``plant``.
 """
 
+import warnings
+
 import numpy as np
 
 from sklearn_tefd import DynamicMonitor, FaultDiagnoser, PCAMonitor
@@ -62,6 +64,7 @@ def drift():
 
 
 def plant():
+    warnings.filterwarnings("ignore", "Not learning from wild values")
     X = read_process_data(get_data_home() / "plant" / "real_process_data.csv")
     history, later = X[:"2018-01-01"], X["2018-01-02":]
     event = later.index.to_series().between("2018-01-02 06:00", "2018-01-02 09:00")

@@ -35,7 +35,9 @@ html_sidebars = {
 
 def escape_shapes(app, what, name, obj, options, lines):
     """Keep ``n_features_in_`` in a shape from being read as a link."""
-    lines[:] = [re.sub(r"(?<![`\w])(n_\w+)_(?=[,)])", r"\1\\_", line) for line in lines]
+    lines[:] = [
+        re.sub(r"(?<![`\w])(n_\w+)_(?=[,)]| \+)", r"\1\\_", line) for line in lines
+    ]
 
 
 def setup(app):

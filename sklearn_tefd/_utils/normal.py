@@ -6,20 +6,18 @@ import numpy as np
 import pandas as pd
 
 from sklearn_tefd._utils.jit import kernel
-from sklearn_tefd._utils.runs import rows_since
-from sklearn_tefd._utils.scaling import check_magnitude, column_moments
+from sklearn_tefd._utils.runs import stretches
+from sklearn_tefd._utils.scaling import column_moments
 from sklearn_tefd._utils.typing import Array, State
 
 N_HELD_OUT_BLOCKS = 5
-_SETTLING_ROWS = (
-    60  # after a fault, the plant and our memory of it are still not normal
-)
+_MARGIN_ROWS = 60
 _FARTHEST = 1e6  # deviations from the mean beyond which all values are alike
 _MOVED = 10.0  # what a change in a constant sensor counts as, in deviations
 
 
 def find_normal_rows(y: Array | None, normal_label: Any, starts: Array) -> Array:
-    """Mark the rows labelled normal, less those that closely follow a fault."""
+    """Mark the rows labelled normal, less those next to a fault."""
     if y is None:
         return np.ones(len(starts), dtype=bool)
     normal = y == normal_label
@@ -28,10 +26,16 @@ def find_normal_rows(y: Array | None, normal_label: Any, starts: Array) -> Array
             f"No row has the class normal_label={normal_label!r}; the labels include "
             f"{pd.unique(y)[:5].tolist()}. Pass the label of normal operation."
         )
-    since_fault = rows_since(~normal, len(y))
-    settled = normal & (
-        (since_fault > _SETTLING_ROWS) | (since_fault > rows_since(starts, 0))
-    )
+    settled = normal.copy()
+    edges = starts | np.concatenate([[True], normal[1:] != normal[:-1]])
+    for rows in stretches(edges):
+        if not normal[rows.start]:
+            continue
+        if not starts[rows.start]:  # the plant, and our memory of it, are recovering
+            settled[rows][:_MARGIN_ROWS] = False
+        if rows.stop < len(y) and not starts[rows.stop]:  # onsets are often logged late
+            margin = min(_MARGIN_ROWS, (rows.stop - rows.start) // 3)
+            settled[rows.stop - margin : rows.stop] = False
     return settled if settled.sum() > normal.sum() / 5 + 10 else normal
 
 
@@ -84,7 +88,6 @@ def describe_sensors(X: Array, normal: Array) -> tuple[Array, Array]:
     """
     if (n_normal := np.count_nonzero(normal)) < 3:
         raise ValueError(f"Too few rows of the normal class: n_samples={n_normal}.")
-    check_magnitude(X)
     present = ~np.isnan(X)[normal]
     complete = np.ones(n_normal, dtype=bool)
     mean, deviation = np.full(X.shape[1], np.nan), np.zeros(X.shape[1])

@@ -1,5 +1,6 @@
 """Where time breaks in a table, read from its index."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, replace
 from datetime import datetime
 from numbers import Real
@@ -14,12 +15,16 @@ _STEPS_PER_BREAK = 3  # a longer silence than this many usual steps is a break
 _STEPS_PER_SKIP = 1.5
 _FEWEST_TO_CALL_SHUFFLED = 10
 
-# What lies before a row: nothing (0), a row or two that are absent, or a break.
-SKIP, START = 1, 2
+_STEPS_PER_OUTAGE = 60  # after a longer silence, a fault counts as a new occurrence
+_LONGEST_ODD_PACE = 30  # steps in a row that may differ from the usual one
+
+# What lies before a row: nothing (0); a row or two that are absent; a break, at which
+# history restarts; or one so deep that another run may be said to begin.
+SKIP, START, NEW_RUN = 1, 2, 3
 
 
 class ShuffledRowsError(ValueError):
-    """Rows are not in time order."""
+    """Rows are not in time order, or not at the pace of the training rows."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,11 @@ class Timeline:
     def of(cls, X: Data) -> "Timeline":
         """Read X's index; rows without one are a single unbroken run."""
         if not isinstance(X, pd.DataFrame | pd.Series):
-            n_rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
+            n_rows = (
+                X.shape[0]
+                if hasattr(X, "shape")
+                else len(X if isinstance(X, Sized) else np.asarray(X))
+            )
             return cls(np.zeros(n_rows), np.full(n_rows, np.nan), False)
         index, runs = X.index, np.zeros(len(X))
         if isinstance(index, pd.MultiIndex):
@@ -69,32 +78,34 @@ class Timeline:
         return float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan
 
     def breaks(self, usual_step: float) -> Array:
-        """Return 0, SKIP or START for each row; the first is a START."""
+        """Return what lies before each row; the first begins a new run."""
         steps = np.diff(self.times)
-        new_run = self.runs[1:] != self.runs[:-1]
-        breaks = new_run | (steps < 0) | (steps > _STEPS_PER_BREAK * usual_step)
-        if len(steps) >= _FEWEST_TO_CALL_SHUFFLED:
-            if (new_run | (steps < 0)).mean() > 1 / 3:
-                raise ShuffledRowsError(
-                    "The rows look shuffled or reversed: their index keeps stepping "
-                    "backwards or changing run. Restore time order with "
-                    "X.sort_index(), and split with BlockedKFold or shuffle=False."
-                )
-            if breaks.mean() > 1 / 2:
-                raise ShuffledRowsError(
-                    "The rows look shuffled or thinned: most steps of their index are "
-                    f"far longer than the usual {usual_step:g}. Give consecutive rows, "
-                    "sampled as often as the training rows."
-                )
-        kinds = np.where(breaks, START, SKIP * (steps > _STEPS_PER_SKIP * usual_step))
-        return np.concatenate([[START], kinds])[: len(self.times)]
+        kinds = np.full(len(self.times), NEW_RUN)
+        lengths = (_STEPS_PER_SKIP, _STEPS_PER_BREAK, _STEPS_PER_OUTAGE)
+        kinds[1:] = sum(steps > length * usual_step for length in lengths)
+        kinds[1:][(self.runs[1:] != self.runs[:-1]) | (steps < 0)] = NEW_RUN
+        return kinds
+
+    def check_order(self, breaks: Array) -> None:
+        """Refuse rows of which most follow a break."""
+        if len(breaks) <= _FEWEST_TO_CALL_SHUFFLED:
+            return
+        jumps = (self.runs[1:] != self.runs[:-1]) | (np.diff(self.times) < 0)
+        if jumps.mean() > 1 / 3 or (breaks[1:] >= START).mean() > 1 / 2:
+            raise ShuffledRowsError(
+                "The rows look shuffled, reversed or thinned: most steps of their index "
+                "go backwards, change run or are far longer than usual. Restore time "
+                "order with X.sort_index(), and split with BlockedKFold or shuffle=False."
+            )
 
 
 def learn_timing(X: Data) -> tuple[Array, float, bool]:
     """Return X's breaks, its usual step, and whether that step is in seconds."""
     timeline = Timeline.of(X)
     step = timeline.usual_step()
-    return timeline.breaks(step), step, timeline.is_clock
+    breaks = timeline.breaks(step)
+    timeline.check_order(breaks)
+    return breaks, step, timeline.is_clock
 
 
 def continue_timeline(
@@ -107,7 +118,8 @@ def continue_timeline(
         runs[0], runs[1:] = state["last_run"], timeline.runs
         times = np.concatenate([[state["last_time"]], timeline.times])
         timeline = Timeline(runs, times, timeline.is_clock)
-    if timeline.is_clock != is_clock or np.isnan(usual_step):
+    is_learned = timeline.is_clock == is_clock and not np.isnan(usual_step)
+    if not is_learned:
         # Training gave no step of this kind. The first one depends on no later row.
         steps = np.diff(timeline.times)
         steps = steps[(steps > 0) & (timeline.runs[1:] == timeline.runs[:-1])]
@@ -116,12 +128,36 @@ def continue_timeline(
         usual_step = state.get("first_step", np.nan)
     breaks = timeline.breaks(usual_step)[n_seen:]
     state["last_run"], state["last_time"] = timeline.runs[-1], timeline.times[-1]
+    if is_learned:
+        _check_pace(np.diff(timeline.times), usual_step, is_clock, state)
     return breaks
+
+
+def _check_pace(steps: Array, usual: float, is_clock: bool, state: State) -> None:
+    """Refuse rows that keep coming at another pace, under which no dynamics hold."""
+    odd = (np.abs(steps) > _STEPS_PER_SKIP * usual) | (steps < usual / _STEPS_PER_SKIP)
+    if not len(odd := odd[steps != 0]):
+        return
+    streaks = rows_since(~odd, state.get("n_odd_steps", 0))
+    state["n_odd_steps"] = int(streaks[-1])
+    if streaks.max() >= _LONGEST_ODD_PACE:
+        step, unit = steps[steps != 0][streaks.argmax()], " s" if is_clock else ""
+        raise ShuffledRowsError(
+            f"The rows are shuffled or come at another pace: steps such as {step:g}{unit}, "
+            f"where training had {usual:g}{unit}. Resample them, or fit at their pace."
+        )
+
+
+def event_starts(breaks: Array, labels: Array) -> Array:
+    """Mark where a stretch of one label begins; a short outage does not end it."""
+    starts = breaks == NEW_RUN
+    starts[1:] |= labels[1:] != labels[:-1]
+    return starts
 
 
 def run_starts(X: Data) -> Array:
     """Mark the rows that start an unbroken stretch, by X's own usual step."""
-    return learn_timing(X)[0] == START
+    return learn_timing(X)[0] >= START
 
 
 def stretches(starts: Array) -> list[slice]:

@@ -139,7 +139,7 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
             ``4 * len(half_lives) + 1`` columns per sensor, and one per half-life.
         """
         values, breaks = read_new_rows(self, X)
-        values = hold_last_values(values, breaks == START, self.hold_limits_, {})
+        values = hold_last_values(values, breaks >= START, self.hold_limits_, {})
         return self._gather(DynamicModel(**self.model_).scan(values, breaks), values)
 
     def get_feature_names_out(self, input_features: Data = None) -> Array:

@@ -66,7 +66,7 @@ class DynamicModel:
         if offset is not None:
             Z -= offset[: Z.shape[1]]
             residuals -= offset[Z.shape[1] :] * self.residual_scale
-        return self.remember(residuals, Z, breaks == START, state)
+        return self.remember(residuals, Z, breaks >= START, state)
 
     def offsets(self, reading: Reading) -> Array:
         """Score a lasting offset of each sensor, per row and half-life."""

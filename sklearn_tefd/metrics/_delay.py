@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sklearn_tefd._utils.runs import run_starts, stretches
+from sklearn_tefd._utils.runs import event_starts, learn_timing, stretches
 from sklearn_tefd._utils.typing import Array, Data
 from sklearn_tefd._utils.validation import check_count
 from sklearn_tefd.metrics._outcomes import read_outcomes
@@ -38,7 +38,9 @@ class DetectionDelay(NamedTuple):
 def fault_events(
     y_true: Data, y_pred: Data, *, normal_label: Any = 0, n_consecutive: int = 1
 ) -> pd.DataFrame:
-    """List each unbroken stretch of one fault, and how soon it was found.
+    """List each occurrence of a fault, and how soon it was found.
+
+    One lasts until the label or the run changes, or time is absent for 60 steps.
 
     Parameters
     ----------
@@ -68,8 +70,7 @@ def fault_events(
     """
     check_count(n_consecutive, "n_consecutive")
     rows = read_outcomes(y_true, y_pred, normal_label)
-    starts = run_starts(y_true)
-    starts[1:] |= rows.truth[1:] != rows.truth[:-1]
+    starts = event_starts(learn_timing(y_true)[0], rows.truth)
     events = [
         (
             rows.truth[event.start],

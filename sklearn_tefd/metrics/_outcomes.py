@@ -26,14 +26,13 @@ def read_outcomes(y_true: Data, y_pred: Data, normal_label: Any) -> Outcomes:
     check_consistent_length(y_true, y_pred)
     check_labels_present(y_true)
     check_labels_present(y_pred)
-    truth, predicted = (np.asarray(pd.Series(y)) for y in (y_true, y_pred))
+    truth, predicted = (
+        np.asarray(pd.Series(np.ravel(y) if np.ndim(y) == 2 else y))
+        for y in (y_true, y_pred)
+    )
+    check_consistent_length(truth, predicted)
     faulty = truth != normal_label
-    is_text = [isinstance(label, str) for label in truth[:1]]
-    if faulty.all() and is_text != [isinstance(normal_label, str)]:
-        raise ValueError(
-            f"normal_label={normal_label!r} is not among the labels "
-            f"{pd.unique(truth)[:5].tolist()}. Pass the label of normal operation."
-        )
+    _check_comparable(truth, predicted, normal_label)
     if predicted.dtype == bool and truth.dtype != bool:
         return Outcomes(truth, faulty, predicted, np.zeros_like(faulty))
     if set(pd.unique(predicted)) == {-1, 1} and not {-1, 1} >= {
@@ -45,6 +44,28 @@ def read_outcomes(y_true: Data, y_pred: Data, normal_label: Any) -> Outcomes:
             "Pass the alarms, y_pred == -1."
         )
     return Outcomes(truth, faulty, predicted != normal_label, predicted == truth)
+
+
+def _check_comparable(truth: Array, predicted: Array, normal_label: Any) -> None:
+    """Refuse labels that would all count as faults for their type or spelling."""
+    true_labels, predictions = pd.unique(truth).tolist(), pd.unique(predicted).tolist()
+    is_text = isinstance(normal_label, str)
+    folded = {str(label).strip().casefold() for label in true_labels}
+    if normal_label not in true_labels and (
+        str(normal_label).casefold() in folded
+        or all(isinstance(label, str) != is_text for label in true_labels)
+    ):
+        raise ValueError(
+            f"normal_label={normal_label!r} is not among the labels {true_labels[:5]}. "
+            "Pass the label of normal operation."
+        )
+    are_scores = predicted.dtype.kind == "f" and (predicted % 1).any()
+    other_type = all(isinstance(label, str) != is_text for label in predictions)
+    if predicted.dtype != bool and (are_scores or other_type):
+        raise ValueError(
+            f"y_pred must hold labels like {normal_label!r}, or booleans; it has "
+            f"{predictions[:3]}."
+        )
 
 
 def share(hits: Array, among: str) -> float:

@@ -31,7 +31,7 @@ def assign_blocks(codes: Array, n_splits: int) -> Array:
     return folds
 
 
-def assign_runs(codes: Array, runs: Array, n_splits: int) -> Array | None:
+def assign_runs(codes: Array, runs: Array, n_splits: int, insist: bool) -> Array | None:
     """Return each row's fold with runs kept whole, or ``None`` if too few."""
     counts = np.zeros((runs.max() + 1, codes.max() + 1))
     np.add.at(counts, (runs, codes), 1)
@@ -44,6 +44,9 @@ def assign_runs(codes: Array, runs: Array, n_splits: int) -> Array | None:
     # Every fold must test something, and leave a fair part of each class to train on.
     if not held.any(axis=1).all() or held.max() > 0.7:
         return None
+    # A fold that lacks a class has no ROC curve or detection rate.
+    if not insist and not held[:, counts.sum(axis=0) >= n_splits].all():
+        return None
     return fold_of_run[runs]
 
 
@@ -51,10 +54,10 @@ class BlockedKFold(BaseCrossValidator):
     """Folds of whole runs, or of contiguous blocks of every class.
 
     Neighbouring rows of a process are near copies, so shuffled folds test on what
-    was trained on. Runs are read from ``groups``, or else from the index of X. They
-    are kept whole if every fold gets one and no fold gets over 70% of a class.
-    Otherwise each class is cut into blocks, and rows next to a test block are left
-    out of training.
+    was trained on. The runs in X's index are kept whole if every fold then tests every
+    class. ``groups`` are kept whole if every fold gets one and none gets over 70% of a
+    class. Otherwise each class is cut into blocks, and rows next to a test block are
+    left out of training.
 
     Parameters
     ----------
@@ -65,6 +68,8 @@ class BlockedKFold(BaseCrossValidator):
         median class's block, at most 20, and 0 if the labels alternate from row to
         row. The gap never takes a class's last
         training rows.
+    stratify : bool, default=True
+        Whether y holds classes. Pass ``False`` for a regression on whole numbers.
 
     Examples
     --------
@@ -77,12 +82,15 @@ class BlockedKFold(BaseCrossValidator):
 
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(self, n_splits: int = 5, *, gap: int | str = "auto") -> None:
+    def __init__(
+        self, n_splits: int = 5, *, gap: int | str = "auto", stratify: bool = True
+    ) -> None:
         check_count(n_splits, "n_splits", 2)
         if gap != "auto":
             check_count(gap, "gap", 0)
         self.n_splits = n_splits
         self.gap = gap
+        self.stratify = stratify
 
     def split(
         self, X: Data, y: Data = None, groups: Data = None
@@ -109,8 +117,8 @@ class BlockedKFold(BaseCrossValidator):
             raise ValueError(
                 f"Cannot make n_splits={self.n_splits} folds of n_samples={len(runs)}."
             )
-        codes = _class_codes(y, len(runs))
-        folds, gap = assign_runs(codes, runs, self.n_splits), 0
+        codes = _class_codes(y if self.stratify else None, len(runs))
+        folds, gap = assign_runs(codes, runs, self.n_splits, groups is not None), 0
         if folds is None:
             folds, gap = assign_blocks(codes, self.n_splits), self._gap(codes)
         for fold in range(self.n_splits):

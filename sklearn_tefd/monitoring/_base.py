@@ -113,7 +113,7 @@ class BaseWatcher(BaseEstimator, ABC):
         finally:
             self.limits_ = limits
         statistics, has_data = map(np.concatenate, zip(*verdicts, strict=True))
-        self._set_limits(statistics, breaks == START, has_data)
+        self._set_limits(statistics, breaks >= START, has_data)
         return self
 
     def statistics(self, X: Data) -> pd.DataFrame:
@@ -200,7 +200,7 @@ class BaseWatcher(BaseEstimator, ABC):
                 yield self._judge(X[rows], breaks[rows], state, None)
             return
         drift = DriftFollower(self.drift_half_life, self.max_drift, state)
-        for rows, offset in drift.pieces(breaks == START):
+        for rows, offset in drift.pieces(breaks >= START):
             verdict = self._judge(X[rows], breaks[rows], state, offset)
             exceeded = (verdict.evidence.statistics > self.limits_).any()
             alarmed = exceeded or verdict.certain.any() or verdict.scores.max() > 1
@@ -210,7 +210,7 @@ class BaseWatcher(BaseEstimator, ABC):
     def _judge(
         self, X: Array, breaks: Array, state: State, offset: Array | None
     ) -> Verdict:
-        starts = breaks == START
+        starts = breaks >= START
         missing = np.isnan(X) & np.isfinite(self.mean_)
         X = hold_last_values(X, starts, self.hold_limits_, state)
         has_data = self._has_data(X)
@@ -227,6 +227,8 @@ class BaseWatcher(BaseEstimator, ABC):
             certain |= missing & ~has_data[:, None]
         scores = np.maximum(scores, _CERTAIN * certain.any(axis=1))
         scores = delay_scores(scores, starts, self.on_delay, self.off_delay, state)
+        if not self._alarms_without_data:
+            scores = scores * has_data
         return Verdict(evidence, scores, missing, has_data, certain)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -321,7 +321,7 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
             np.full(len(status), "", object),
         )
 
-        alarmed = np.flatnonzero((verdict.scores > 1) & verdict.has_data)
+        alarmed = np.flatnonzero(verdict.scores > 1)
         if len(alarmed):
             status[alarmed] = "unknown"
             sensors[alarmed] = list_sensors(verdict.contributions()[alarmed], names, 3)

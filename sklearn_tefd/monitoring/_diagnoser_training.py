@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from sklearn_tefd._utils.history import History
+from sklearn_tefd._utils.runs import NEW_RUN, event_starts
 from sklearn_tefd._utils.thinning import thin
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd.features._dynamic_training import DynamicTraining
@@ -37,7 +38,7 @@ class Naming(NamedTuple):
             return None
         predicted = self.classes[self.likeliest_faults]
         predicted[~alarmed] = normal_label
-        runs = np.cumsum(history.starts)
+        runs = np.cumsum(history.breaks == NEW_RUN)
         truth = pd.Series(history.y, [runs, np.arange(len(runs))])
         return diagnosis_report(truth, predicted, normal_label=normal_label)
 
@@ -65,7 +66,7 @@ def train_naming(
         own = slice(*np.searchsorted(sample, [rows.start, rows.stop]))
         features[own] = reading.features()[sample[own] - rows.start]
 
-    recur = _faults_recur(codes, history.starts, normal)
+    recur = _faults_recur(codes, history.breaks, normal)
     examples = features if recur else _jitter(features, rng)
 
     def fit(rows: Array | slice) -> Estimator:
@@ -78,7 +79,7 @@ def train_naming(
 
     folds = np.empty(len(codes), int)
     fold_models: list[Estimator] = []
-    runs = np.cumsum(history.starts) if groups is None else groups
+    runs = np.cumsum(history.breaks == NEW_RUN) if groups is None else groups
     for train, test in BlockedKFold(_N_FOLDS).split(codes, codes, runs):
         folds[test] = len(fold_models)
         fold_models.append(fit(np.isin(sample, train)))
@@ -124,10 +125,10 @@ def _held_out_shares(
     return shares
 
 
-def _faults_recur(codes: Array, starts: Array, normal: int) -> bool:
+def _faults_recur(codes: Array, breaks: Array, normal: int) -> bool:
     """Tell whether each fault occurs often enough to trust the classifier's odds.
 
     From one occurrence it learns that run's accidents, which normal rows also have.
     """
-    onsets = starts | np.concatenate([[True], codes[1:] != codes[:-1]])
+    onsets = event_starts(breaks, codes)
     return bool(np.delete(np.bincount(codes[onsets]), normal).min() >= _N_FOLDS)

@@ -49,7 +49,7 @@ class DiagnosisStream:
         """Diagnose the next row, or the next rows of a frame.
 
         Sensors are matched by name, and others are ignored. A row that is refused
-        leaves the stream as it was.
+        for its values leaves the stream as it was.
 
         Parameters
         ----------
@@ -74,11 +74,11 @@ class DiagnosisStream:
             return as_frame(columns, self.diagnoser.classes_, index)
 
         name = getattr(row, "name", None)
-        if time is None and run is None and name is not None:
-            run, time = (
-                (name[:-1], name[-1]) if isinstance(name, tuple) else (run, name)
-            )
-            run = run[0] if run is not None and len(run) == 1 else run
+        *own_run, own_time = name if isinstance(name, tuple) else (name,)
+        if run is None and own_run:
+            run = own_run[0] if len(own_run) == 1 else tuple(own_run)
+        time = pd.Timestamp(time) if isinstance(time, str) else time
+        time = own_time if time is None else time
         columns = self._advance(values[None], Timeline.of_row(time, run))
         fields = {field: column[0] for field, column in columns.items()}
         for field in LABEL_COLUMNS:
@@ -120,10 +120,11 @@ class DiagnosisStream:
                 )
         if isinstance(row, Mapping):
             row = list(row.values())
-        if isinstance(row, pd.DataFrame | pd.Series):
-            values = row.to_numpy(np.float64, na_value=np.nan)
-        else:
+        try:
             values = np.asarray(row, dtype=np.float64)
+        except TypeError:  # pandas.NA
+            cells = np.asarray(row, dtype=object)
+            values = np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
         if values.ndim > 2 or values.shape[-1:] != (model.n_features_in_,):
             raise ValueError(
                 f"Expected {model.n_features_in_} values a row; got shape {values.shape}."
@@ -139,10 +140,14 @@ class DiagnosisStream:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return {"shape": list(value.shape), "values": value.ravel().tolist()}
+    if isinstance(value, pd.Timestamp):  # as the name of a run
+        return {"time": value.isoformat()}
     return value.item() if isinstance(value, np.generic) else value
 
 
 def _restore(value: Any) -> Any:
+    if isinstance(value, dict) and "time" in value:
+        return pd.Timestamp(value["time"])
     if isinstance(value, dict):
         return np.array(value["values"], dtype=np.float64).reshape(value["shape"])
     return tuple(value) if isinstance(value, list) else value

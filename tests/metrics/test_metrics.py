@@ -53,3 +53,21 @@ def test_normal_rows_alone():
         assert np.isnan(metrics.detection_rate([0, 0], [0, 1]))
     assert metrics.diagnosis_report([0, 0], [0, 1]).empty
     assert metrics.detection_delay([0, 0], [0, 1])[1:] == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted", "normal_label"),
+    [
+        (["Normal", "leak"], ["Normal", "Normal"], "normal"),
+        ([0, 1], ["0", "1"], 0),
+        ([0, 1], [0.01, 0.9], 0),
+    ],
+)
+def test_labels_that_cannot_match_are_refused(truth, predicted, normal_label):
+    with pytest.raises(ValueError, match="label"):
+        metrics.false_alarm_rate(truth, predicted, normal_label=normal_label)
+
+
+def test_a_short_outage_does_not_split_an_event():
+    truth = pd.Series(1, [0, 1, 2, 8, 9, 10, 500, 501])
+    assert metrics.fault_events(truth, truth)["n_rows"].tolist() == [6, 2]

@@ -46,3 +46,16 @@ def test_the_gap_never_removes_a_class():
 def test_too_few_rows():
     with pytest.raises(ValueError, match="n_samples=3"):
         next(BlockedKFold().split(np.ones((3, 1))))
+
+
+def test_every_fold_tests_every_class_though_runs_outnumber_folds():
+    index = pd.MultiIndex.from_product([range(6), range(20)])
+    y = np.repeat([0, 1] * 3, 20)
+    splits = BlockedKFold().split(pd.DataFrame({"x": y}, index), y)
+    assert all(set(y[test]) == {0, 1} for _, test in splits)
+
+
+def test_whole_numbers_need_not_be_classes():
+    y = np.arange(50) % 7
+    _, test = next(BlockedKFold(stratify=False).split(y[:, None], y))
+    assert_array_equal(test, range(10))

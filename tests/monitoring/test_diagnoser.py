@@ -122,3 +122,18 @@ def test_one_run_never_affects_another(reactor, scorer, fault, n_rows, flat):
     other = reactor(2, [fault], n_samples=n_rows, fault_start=5)[0].loc[0]
     both = pd.concat([other, X], keys=None if flat else ["other", "ours"])
     assert_allclose(scorer(both)[n_rows:], scorer(X), atol=1e-5)
+
+
+def test_an_onset_that_is_logged_late_does_not_hide_the_fault(reactor):
+    X, y = reactor(0, [5], n_samples=2000, fault_start=1500, fault_end=1700)
+    y.iloc[1500:1540] = 0
+    X_new, y_new = reactor(1, [5])
+    assert (
+        metrics.detection_rate(y_new, FaultDiagnoser().fit(X, y).predict(X_new)) > 0.95
+    )
+
+
+def test_rows_without_data_raise_no_alarm_even_during_a_fault(reactor, diagnoser):
+    X = reactor(1, [6])[0]
+    X.iloc[300:320] = np.nan
+    assert set(diagnoser.predict(X)[300:320]) == {0}

@@ -191,7 +191,8 @@ def test_the_plant_event_is_alarmed_and_named(real_data):
         real_data("plant/real_process_data.csv"), index_col=0, parse_dates=True
     )
     X = X.apply(pd.to_numeric, errors="coerce")
-    monitor = DynamicMonitor().fit(X[:"2018-01-01"])
+    with pytest.warns(UserWarning, match="wild values"):
+        monitor = DynamicMonitor().fit(X[:"2018-01-01"])
     event = slice("2018-01-02 06:00", "2018-01-02 09:00")
     assert monitor.statistics(X["2018-01-02":])[event]["alarm"].mean() > 0.8
     assert "tag100" in monitor.contributions(X["2018-01-02":])[event].sum().nlargest(3)
@@ -202,3 +203,21 @@ def test_absent_rows_raise_no_alarms(reactor, normal):
     monitor = DynamicMonitor().fit(normal)
     whole, gappy = (monitor.predict(rows) == -1 for rows in (X, X.drop(X.index[::50])))
     assert gappy.mean() < whole.mean() + 0.01
+
+
+@pytest.mark.parametrize(("value", "n_rows"), [(0, 1), (-9999, 20)])
+def test_bad_readings_in_training_do_not_blind_it(reactor, normal, value, n_rows):
+    spoilt = normal.copy()
+    spoilt.iloc[1200 : 1200 + n_rows, 2] = value
+    with pytest.warns(UserWarning, match=rf"feed_temperature \({n_rows}\)"):
+        monitor = DynamicMonitor().fit(spoilt)
+    X, y = reactor(1, [5])
+    assert np.mean(monitor.predict(X)[y != 0] == -1) > 0.95
+
+
+@pytest.mark.parametrize("factor", [0.2, 2, 5])
+def test_another_sampling_rate_is_refused(normal, factor):
+    X = normal.loc[0]
+    monitor = DynamicMonitor().fit(X.set_axis(pd.to_timedelta(X.index, "min")))
+    with pytest.raises(ValueError, match="training had 60 s"):
+        monitor.predict(X.set_axis(pd.to_timedelta(X.index * factor, "min")))

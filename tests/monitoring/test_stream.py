@@ -89,3 +89,19 @@ def test_the_state_does_not_grow(model, rows):
 def test_another_models_state_is_refused(model, diagnoser):
     with pytest.raises(ValueError, match="another model"):
         diagnoser.stream(model.stream().get_state())
+
+
+def test_text_times_timestamps_as_runs_and_pandas_gaps(model, rows):
+    stream, day = model.stream(), pd.Timestamp("2024-01-01")
+    row = {**rows.iloc[0].fillna(1), "level": pd.NA}
+    assert stream.update(row, time="2024-01-01 00:01", run=day)["missing"] == "level"
+    state = model.stream(json.loads(json.dumps(stream.get_state()))).state
+    assert (state["last_run"], state["last_time"]) == (day, day.timestamp() + 60)
+
+
+def test_a_feed_at_another_pace_is_refused(model, rows):
+    stream = model.stream()
+    for step in range(30):
+        stream.update(rows.iloc[step], time=2 * step, run=0)
+    with pytest.raises(ValueError, match="another pace"):
+        stream.update(rows.iloc[30], time=60, run=0)
