@@ -97,14 +97,15 @@ def make_mdpap_mbenn(
 ) -> Pipeline:
     """Return the MDPAP-MBENN pipeline with its paper's settings.
 
-    It departs from the paper in one way: each member's boxes start from the classes'
-    means and spreads, ``init="moments"``, and not from their extremes.
+    It departs from the paper in two ways. Each member's boxes start from the classes'
+    means and spreads, ``init="moments"``, and not from their extremes; and boosting
+    takes the multi-class rule, SAMME.
 
     Parameters
     ----------
     n_components : int or None, default=27
         Dimension of the projection; the paper takes 27 on Tennessee Eastman. ``None``
-        keeps every dimension.
+        keeps every dimension. It must not exceed the number of columns.
     random_state : int, RandomState instance or None, default=0
         Seeds the ensemble.
 

@@ -11,6 +11,7 @@ from sklearn.utils import (
     check_array,
     check_random_state,
     check_scalar,
+    get_tags,
 )
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -43,6 +44,12 @@ def check_real(
     )
     if not np.isfinite(value):
         raise ValueError(f"{name} must be finite; got {value!r}.")
+
+
+def refuse_pairwise(estimator: Estimator) -> None:
+    """Refuse a precomputed kernel, whose columns would not follow resampled rows."""
+    if get_tags(estimator).input_tags.pairwise:
+        raise ValueError("An estimator on a precomputed kernel cannot be resampled.")
 
 
 def make_rng(random_state: Seed) -> np.random.Generator:

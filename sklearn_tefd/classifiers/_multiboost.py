@@ -10,6 +10,7 @@ from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
     MetaEstimatorMixin,
+    clone,
     is_classifier,
 )
 from sklearn.exceptions import ConvergenceWarning
@@ -26,6 +27,7 @@ from sklearn_tefd._utils.validation import (
     check_option,
     check_weights,
     make_rng,
+    refuse_pairwise,
     validate_labelled,
     validate_new_rows,
 )
@@ -135,7 +137,12 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         X, codes, weights = merge_copies(X, codes, weights)
 
         n_rivals = len(classes) - 1 if self.algorithm == "SAMME" else 1
-        booster = Booster(self._member(), self._resamples(), n_rivals, self.max_retries)
+        booster = Booster(
+            _weigh_codes(self._member(), classes),
+            self._resamples(),
+            n_rivals,
+            self.max_retries,
+        )
         sizes = committee_sizes(self.n_estimators)
         rngs = make_rng(self.random_state).spawn(len(sizes))
         committees = self._run(
@@ -282,6 +289,7 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _check_parameters(self) -> None:
         if not is_classifier(self._member()):
             raise TypeError(f"estimator must be a classifier; got {self.estimator!r}.")
+        refuse_pairwise(self._member())
         check_count(self.n_estimators, "n_estimators")
         check_option(self.algorithm, "algorithm", ("SAMME", "M1"))
         check_option(self.weighting, "weighting", ("auto", "resample", "reweight"))
@@ -291,6 +299,18 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = get_tags(self._member()).input_tags.allow_nan
         return tags
+
+
+def _weigh_codes(member: Estimator, classes: Array) -> Estimator:
+    """Restate any ``class_weight`` for the codes 0 to K - 1, which XGBoost needs."""
+    code_of = {label: code for code, label in enumerate(classes.tolist())}
+    restated = {}
+    for name, weights in member.get_params().items():
+        if name.rpartition("__")[2] == "class_weight" and isinstance(weights, dict):
+            if unknown := weights.keys() - code_of.keys():
+                raise ValueError(f"class_weight names {unknown}, which are not in y.")
+            restated[name] = {code_of[label]: w for label, w in weights.items()}
+    return clone(member).set_params(**restated)
 
 
 def _shares(votes: Array) -> Array:

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -76,3 +78,17 @@ def test_the_ensemble_beats_one_network():
         for model in (ENNClassifier(), MultiBoostClassifier())
     )
     assert ensemble > single
+
+
+def test_a_members_class_weight_follows_the_labels():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = np.tile([1, 2], 100)
+    member = DecisionTreeClassifier(max_depth=1, class_weight={1: 100})
+    model = MultiBoostClassifier(member, 1, max_retries=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        assert np.mean(model.fit(X, y).predict(X) == 1) > 0.9
+
+
+def test_a_precomputed_kernel_is_refused():
+    with pytest.raises(ValueError, match="precomputed"):
+        MultiBoostClassifier(SVC(kernel="precomputed")).fit(np.eye(4), [0, 0, 1, 1])
