@@ -14,7 +14,7 @@ Kind = Literal["empty", "number", "time", "status", "text"]
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?")
 _LEDGER_NEGATIVE = re.compile(r"^\((\d.*)\)$|^(\d.*)-$")
-_SWITCH = {"true": 1.0, "false": 0.0}
+SWITCH = {"false": 0, "true": 1}
 _STATUS = re.compile(
     r"^(#.*|\W+|[+-]?(nan|inf|infinity)|n/?a|null|none)$|\b(bad|err|error|fail|failed"
     r"|timeout|timed out|outrange|range|invalid|missing|shut|shutdown|offline|scan off"
@@ -62,7 +62,7 @@ def _to_number(text: str, decimal: str) -> float | None:
         if _GROUPED.fullmatch(text):
             text = re.sub(r"[^\d.-]", "", text)
         try:
-            value = float(_SWITCH.get(text, text))
+            value = float(SWITCH.get(text, text))
         except ValueError:
             return None
     return value if math.isfinite(value) and "_" not in text else None
@@ -197,6 +197,14 @@ class Times:
             raise CellError(text, "mixes times with and without an offset from UTC")
         self._zoned = zoned
         return value.astimezone(UTC) if zoned else value
+
+    def is_whole_day(self, text: str) -> bool:
+        """Whether a text is a date with no time of day."""
+        if self.format:
+            return bool(text) and not re.search("%[HIXc]", self.format)
+        with suppress(ValueError):
+            return bool(date.fromisoformat(text))
+        return _to_date(text, bool(self.dayfirst)) is not None
 
 
 def kind_of(text: str) -> Kind:

@@ -38,6 +38,7 @@ def read_event_file(
                 return pd.DataFrame(columns=_COLUMNS), str
             raise
         start, end, fault = (_find_event_column(table, w) for w in _COLUMNS)
+        whole_days = []
         if kind_of(table.head()[0][start]) == "number" and not options.time_format:
             numbers = Numbers(options.decimal, table.delimiter)
             settle_decimal(table, [start, end], numbers)
@@ -48,6 +49,7 @@ def read_event_file(
             with pointing_at(table, [start, end]):
                 times.settle(cells)
             starts, ends = (to_times(table, [i], times) for i in (start, end))
+            whole_days = list(map(times.is_whole_day, read_text(table, end)))
 
         faults = read_text(table, fault)
         unread_end = pd.isna(ends) & (read_text(table, end) != "")
@@ -65,4 +67,15 @@ def read_event_file(
         events = pd.DataFrame({"start": starts, "end": ends, "fault": faults})
         if "run" in (names := [fold(name) for name in table.names]):
             events["run"] = as_runs(read_text(table, names.index("run")))
+    if any(whole_days):
+        events["end"] = events["end"].mask(whole_days, _ends_of_days(events))
     return events, table.locate
+
+
+def _ends_of_days(events: pd.DataFrame) -> pd.Series:
+    """Return when each event's last day ends, or the next event starts on that day."""
+    ordered = events.sort_values("start", kind="stable")
+    runs = ordered.get("run", pd.Series(0, ordered.index))
+    following = ordered["start"].groupby(runs).shift(-1).sort_index()
+    last = events["end"] + pd.Timedelta(days=1, microseconds=-1).as_unit("us")
+    return last.mask(following.between(events["end"], last), following)

@@ -17,8 +17,9 @@ def read_events(path: str | Path, **options: Any) -> pd.DataFrame:
     """Read a list of incidents, with the columns start, end and fault.
 
     Start and end are times, or numbers if the data is indexed by numbers. An empty
-    end means that the fault is still going on. An optional column ``run`` ties each
-    event to one run. Other columns are left out.
+    end means that the fault is still going on. An end that is a date alone means the
+    end of that day, or the start of the next event if that is on the same day. An
+    optional column ``run`` ties each event to one run. Other columns are left out.
 
     Read more in the :ref:`user guide <files>`.
 
@@ -130,9 +131,16 @@ def find_faults(index: pd.Index, events: pd.DataFrame) -> tuple[Array, list[str]
         faults[rows[first:last]] = event.fault
         if first == last:
             notes.append(f"{name} covers no row of the data")
-        elif event.start < span[0] or (pd.notna(event.end) and event.end > span[-1]):
+        elif event.start < span[0] or _ends_after(event.end, span):
             notes.append(f"{name} lies partly outside the data")
     return faults, notes
+
+
+def _ends_after(end: Any, times: pd.Index) -> bool:
+    """Whether an event would also cover the row that follows the last."""
+    if pd.isna(end) or end <= times[-1]:
+        return False
+    return len(times) < 2 or end - times[-1] >= times[-1] - times[-2]
 
 
 def label_rows(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
+from os.path import commonpath
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -215,6 +216,15 @@ def read_process_data(path: Paths, **options: Any) -> pd.DataFrame:
     return load_process_data(path, **options).X
 
 
+def _within_common_folder(path: Path, paths: list[Path]) -> str:
+    """Tell a file from the others without saying where they all are."""
+    try:
+        folder = commonpath([other.absolute() for other in paths])
+    except ValueError:  # on different drives
+        return str(path)
+    return path.absolute().relative_to(folder).as_posix()
+
+
 def _join_runs(
     paths: list[Path], frames: tuple[pd.DataFrame, ...], summary: ReadSummary
 ) -> pd.DataFrame:
@@ -235,7 +245,7 @@ def _join_runs(
             )
         if absent := [quote(tag) for tag in X.columns if tag not in frame]:
             summary.notes.append(f"{path.name} lacks the tags {list_some(absent)}")
-        name = path.stem if stems_differ else str(path)
+        name = path.stem if stems_differ else _within_common_folder(path, paths)
         runs.append(
             f"{name}/" + frame.index.get_level_values(0).astype(str)
             if frame.index.nlevels > 1

@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 
 from sklearn_tefd._utils.typing import Array, Data
-from sklearn_tefd.io._cells import fold, to_name
+from sklearn_tefd.io._cells import SWITCH, fold, to_name
 
 Label: TypeAlias = int | str
 
 _USUAL_NORMAL = (0, "normal")
-_SWITCH = {"false": 0, "true": 1}
 
 
 def to_class(label: object) -> Label:
     """Return what all the ways of typing a label have in common."""
     text = fold(str(label)).removesuffix(".")
-    return _SWITCH.get(text, to_name(text))
+    return SWITCH.get(text, to_name(text))
 
 
 def unify_labels(

@@ -31,6 +31,7 @@ from sklearn_tefd.io._layout import (
 from sklearn_tefd.io._summary import list_some
 
 _LONGEST_LINE = 2**20  # characters
+_MOST_BAD_LINES = 30  # in a row
 
 
 class Row(NamedTuple):
@@ -112,8 +113,9 @@ def read_rows(
     Raises
     ------
     ValueError
-        If there is no header, a tag is absent, the columns change, or a time or a
-        number has two readings: these would spoil every later row too.
+        If there is no header, a tag is absent, the columns change, a time or a
+        number has two readings, or 30 lines in a row are bad: these would spoil
+        every later row too.
 
     Examples
     --------
@@ -161,9 +163,14 @@ def _read_lines(lines: Iterator[str], options: Options) -> Iterator[Row | BadLin
             raise ValueError(f"no row of numbers under a header in {len(head)} lines")
         return
 
-    reader = _RowReader(header, delimiter, options)
+    reader, n_bad = _RowReader(header, delimiter, options), 0
     for number, line in enumerate(chain(head[header.start :], lines), header.start + 1):
         if row := reader.read(number, line):
+            n_bad = n_bad + 1 if isinstance(row, BadLine) else 0
+            if n_bad == _MOST_BAD_LINES:
+                raise ValueError(
+                    f"{n_bad} lines in a row could not be read; the last is {row}"
+                )
             yield row
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sklearn_tefd.io._cells import quote
 from sklearn_tefd.io._labels import Label
@@ -15,7 +16,7 @@ class FileSummary:
     Attributes
     ----------
     path : str
-        The file.
+        The file. ``str`` shows only its name, since reports are sent on.
     format : str
         Its format in words, such as ``"utf-8 text, delimiter ';'"``.
     n_rows : int
@@ -42,7 +43,7 @@ class FileSummary:
     dayfirst: bool | None
 
     def __str__(self) -> str:
-        parts = [f"{self.path}: {self.n_rows:,} rows", self.format]
+        parts = [f"{Path(self.path).name}: {self.n_rows:,} rows", self.format]
         if self.decimal == ",":
             parts.append("decimal comma")
         if self.time is None:

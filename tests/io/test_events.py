@@ -80,3 +80,31 @@ def test_label_rows_takes_any_order_and_warns():
     events = pd.DataFrame({"start": [2, 8], "end": [3, 9], "fault": [5, 6]})
     with pytest.warns(UserWarning, match="event 6 at 8 covers no row"):
         assert label_rows(X, events).to_dict() == {3: 5, 1: 0, 2: 5}
+
+
+DAYS = pd.DataFrame({"a": 1}, pd.date_range("2024-03-13", periods=6, freq="12h"))
+
+
+@pytest.mark.parametrize(
+    ("events", "labels"),
+    [
+        ("2024-03-14,2024-03-14,1", [0, 0, 1, 1, 0, 0]),
+        ("14.03.2024 06:00,14.03.2024,1", [0, 0, 0, 1, 0, 0]),
+        ("2024-03-13,14 Mar 2024,1", [1, 1, 1, 1, 0, 0]),
+        ("2024-03-13,2024-03-14 00:00,1", [1, 1, 1, 0, 0, 0]),
+        ("2024-03-15,2024-03-15,1", [0, 0, 0, 0, 1, 1]),
+        ("2024-03-14 12:00,,2\n2024-03-13 12:00,2024-03-14,1", [0, 1, 1, 2, 2, 2]),
+    ],
+)
+def test_an_end_without_a_time_is_the_end_of_that_day(write, events, labels):
+    data = load(write, f"{HEADER}{events}\n", DAYS.to_csv())
+    assert (data.y.tolist(), data.summary.notes) == (labels, [])
+
+
+def test_a_whole_day_in_a_given_format_or_a_workbook(write, tmp_path):
+    text = write(HEADER + "20240314,20240314,1\n")
+    day = pd.Timestamp("2024-03-14").date()
+    book = tmp_path / "events.xlsx"
+    pd.DataFrame({"start": [day], "end": [day], "fault": 1}).to_excel(book, index=False)
+    for events in read_events(text, time_format="%Y%m%d"), read_events(book):
+        assert label_rows(DAYS, events).tolist() == [0, 0, 1, 1, 0, 0]

@@ -95,3 +95,10 @@ def test_memory_does_not_grow_with_the_rows():
         return size
 
     assert peak(10_000) < peak(1_000) + 50_000
+
+
+def test_only_an_unbroken_run_of_bad_lines_stops_the_stream():
+    odd, usual = '0,"4,1"\n', "1,4.25\n"
+    assert len(read("time,a\n" + (odd + 29 * usual) * 2)) == 60
+    with pytest.raises(ValueError, match=r"30 lines in a row.*line 32.*decimal="):
+        read("time,a\n" + odd + 30 * usual)
