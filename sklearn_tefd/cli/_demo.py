@@ -35,9 +35,10 @@ def run(arguments: Namespace) -> None:
     tell(f"[2/3] Fitting on {len(X):,} rows of {X.shape[1]} sensors...")
     model = FaultDiagnoser(normal_label=_NAMES[0]).fit(X, y)
     tell(f"[3/3] Diagnosing {len(X_new):,} rows of new runs...\n")
-    print_evaluation(evaluate_diagnoser(model, X_new, y_new), names_faults=True)
+    result = evaluate_diagnoser(model, X_new, y_new)
+    print_evaluation(result, names_faults=True)
     print()
-    save_report(report, model, X_new, y_new, title="A simulated reactor")
+    save_report(report, model, X_new, result, title="A simulated reactor")
 
 
 def _simulate(n_runs: int, seed: int) -> tuple[pd.DataFrame, pd.Series]:

@@ -13,6 +13,7 @@ from sklearn_tefd._utils import words
 from sklearn_tefd._utils.atomic import draft_of
 from sklearn_tefd.cli._csv import DiagnosisWriter
 from sklearn_tefd.cli._flags import LINE_OPTIONS, options_from
+from sklearn_tefd.cli._gaps import GapWatch, warn_of_missing
 from sklearn_tefd.cli._inputs import (
     STANDARD_INPUT,
     is_chosen,
@@ -23,6 +24,7 @@ from sklearn_tefd.cli._inputs import (
 from sklearn_tefd.cli._messages import complain, tell
 from sklearn_tefd.cli._outputs import check_outputs
 from sklearn_tefd.io import BadLine, Row, read_rows
+from sklearn_tefd.metrics._evaluation import missing_rates
 from sklearn_tefd.metrics._outcomes import is_alarm
 from sklearn_tefd.monitoring import DiagnosisStream, FaultDiagnoser
 
@@ -40,7 +42,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _diagnose_files(stream: DiagnosisStream, arguments: Namespace) -> None:
-    diagnosis = stream.update(sensors_of(stream.diagnoser, read_files(arguments)))
+    X = sensors_of(stream.diagnoser, read_files(arguments))
+    diagnosis = stream.update(X)
+    warn_of_missing(missing_rates(stream.diagnoser, X))
     with _open_output(arguments.output) as writer:
         writer.write_frame(diagnosis)
     if arguments.state:
@@ -50,16 +54,16 @@ def _diagnose_files(stream: DiagnosisStream, arguments: Namespace) -> None:
 
 
 def _diagnose_lines(stream: DiagnosisStream, arguments: Namespace) -> None:
-    interrupt = None
+    ending = None
     with _open_output(arguments.output) as writer:
         try:
             _follow(stream, writer, arguments)
-        except KeyboardInterrupt as error:
+        except (KeyboardInterrupt, ValueError) as error:
             if not writer.n_rows:
                 raise
-            interrupt = error  # the usual end of a live feed, so its output is kept
-    if interrupt:
-        raise interrupt
+            ending = error  # a live feed cannot be read again, so its output is kept
+    if ending:
+        raise ending
 
 
 def _follow(
@@ -67,7 +71,7 @@ def _follow(
 ) -> None:
     # The state is copied after each row, as an interrupt may leave it half updated,
     # and before the row is written, as whoever reads it may interrupt at once.
-    unsaved, next_save = None, monotonic()
+    unsaved, next_save, gaps = None, monotonic(), GapWatch(stream.diagnoser)
     try:
         for row in _arriving_rows(stream.diagnoser, arguments):
             fields = stream.update(row.values, time=row.time, run=row.run)
@@ -75,6 +79,7 @@ def _follow(
             unsaved = stream.get_state() if arguments.state else None
             writer.write(index, fields)
             writer.file.flush()
+            gaps.see(row.values)
             if unsaved and monotonic() >= next_save:
                 _save_state(unsaved, arguments.state)
                 unsaved, next_save = None, monotonic() + _SECONDS_BETWEEN_SAVES
@@ -83,6 +88,7 @@ def _follow(
             _save_state(unsaved, arguments.state)
     if not writer.n_rows:
         raise ValueError("Standard input held no row to diagnose.")
+    warn_of_missing(gaps.rates())
 
 
 def _arriving_rows(model: FaultDiagnoser, arguments: Namespace) -> Iterator[Row]:

@@ -1,21 +1,27 @@
 """``sklearn-tefd fit``"""
 
 import re
+import warnings
 from argparse import Namespace
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from sklearn_tefd._utils import words
 from sklearn_tefd.cli._flags import MODEL_OPTIONS, options_from
+from sklearn_tefd.cli._history import doubts_about
 from sklearn_tefd.cli._inputs import read_files
 from sklearn_tefd.cli._messages import complain, tell
 from sklearn_tefd.cli._outputs import check_outputs
-from sklearn_tefd.cli._results import fault_table
+from sklearn_tefd.cli._results import PARAGRAPH, fault_table
 from sklearn_tefd.io import save_model
+from sklearn_tefd.metrics import evaluate_diagnoser
+from sklearn_tefd.metrics._evaluation import SECONDS_PER_DAY
 from sklearn_tefd.monitoring import FaultDiagnoser
 
-_SECONDS_PER_DAY = 86400
+_TRIAL_SHARE = 0.8  # of the rows, on which the trial model is fitted
+_FAR_OVER_BUDGET = 3  # times
 
 
 def run(arguments: Namespace) -> None:
@@ -26,11 +32,13 @@ def run(arguments: Namespace) -> None:
     X = data.X.drop(columns=dropped, errors="ignore")
     if X.columns.empty:
         raise ValueError("--drop leaves no tag to learn from.")
-    # A label of text suits any events that the model is later evaluated on.
     model = FaultDiagnoser(
         normal_label="normal" if data.y is None else data.normal_label,
         **options_from(arguments, MODEL_OPTIONS),
     )
+    n_normal = len(X) if data.y is None else (data.y == data.normal_label).sum()
+    for doubt in doubts_about(X, n_normal):
+        complain("warning", doubt)
     n_rows, n_tags = map(words.count, X.shape, ("row", "tag"))
     tell(f"Fitting on {n_rows} of {n_tags}...")
     model.fit(X, data.y)
@@ -38,7 +46,11 @@ def run(arguments: Namespace) -> None:
         complain("warning", "No row that was used is labelled with a fault.")
     save_model(model, arguments.output)
     tell(f"Saved the model to {arguments.output}")
-    print(_expectations(model))
+    step = model.usual_step_ if model.step_in_seconds_ else np.nan
+    if model.held_out_report_ is None:
+        _print_trial(model, X, step)
+    else:
+        print(_expectations(model.held_out_report_, step))
 
 
 def _matching(patterns: list[str], names: list[str]) -> list[str]:
@@ -53,15 +65,35 @@ def _matching(patterns: list[str], names: list[str]) -> list[str]:
     return matched
 
 
-def _expectations(model: FaultDiagnoser) -> str:
-    step = model.usual_step_ if model.step_in_seconds_ else np.nan
-    report: pd.DataFrame | None = model.held_out_report_
-    if report is None:
-        return (
-            "With no faults to learn from, the model detects but does not name them.\n"
-            "Its limit was set on held-out rows. While the plant behaves as it did, "
-            f"expect\nfalse alarms on {_burden(model.false_alarm_rate, step)}."
+def _print_trial(model: FaultDiagnoser, X: pd.DataFrame, step: float) -> None:
+    """Count the alarms that a model of the earlier rows raises on the later ones."""
+    print("With no faults to learn from, the model detects but does not name them.")
+    print(f"The budget is {_burden(model.false_alarm_rate, step)}.")
+    cut = int(_TRIAL_SHARE * len(X))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the full fit has given them
+            result = evaluate_diagnoser(clone(model).fit(X.iloc[:cut]), X.iloc[cut:])
+    except ValueError as error:
+        complain("warning", f"No trial on held-out rows was possible: {error}")
+        return
+    text = (
+        f"A trial model, fitted on the first {words.count(cut, 'row')} and run on the "
+        f"last {len(X) - cut:,}, alarmed on {_burden(result.alarm_rate, step)}."
+    )
+    if len(result.episodes):
+        text += f" {result.findings()['Which sensors?']}"
+    print(PARAGRAPH.fill(text))
+    if result.alarm_rate > _FAR_OVER_BUDGET * model.false_alarm_rate:
+        complain(
+            "warning",
+            "The trial alarmed far more often than the budget allows. Unless its rows "
+            "hold a fault, expect the same live. Look at the tags that it names: "
+            "--drop those that are no measurements, follow drift with "
+            "--drift-half-life, or export a longer history.",
         )
+
+
+def _expectations(report: pd.DataFrame, step: float) -> str:
     lines = [
         "Estimated on training rows that were held out:\n",
         fault_table(report, step),
@@ -77,6 +109,6 @@ def _burden(rate: float, seconds_per_row: float) -> str:
     share = f"{100 * rate:.3g}% of normal rows"
     if np.isnan(seconds_per_row):
         return f"{share}: about {words.number(1000 * rate)} in every 1,000"
-    n_rows = rate * _SECONDS_PER_DAY / seconds_per_row
+    n_rows = rate * SECONDS_PER_DAY / seconds_per_row
     span = words.duration(n_rows, n_rows * seconds_per_row)
     return f"{share}: about {words.count(n_rows, 'row')}, or {span}, a day"

@@ -37,8 +37,8 @@ def _is_same(path: Path, source: Path) -> bool:
 
 def save_report(path: Path, *data: Any, **options: Any) -> None:
     """Write the page of :func:`~sklearn_tefd.plot.write_report`, and say where."""
-    from sklearn_tefd.plot import write_report  # slow, and needs the extra
+    from sklearn_tefd.plot._report import write_evaluation  # slow, and needs the extra
 
     tell("Drawing the report...")
-    write_report(path, *data, **options)
+    write_evaluation(path, *data, **options)
     tell(f"Wrote the report to {path.absolute()}")

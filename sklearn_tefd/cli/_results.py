@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn_tefd._utils import words
 from sklearn_tefd.metrics import Evaluation
 
-_PARAGRAPH = TextWrapper(80, subsequent_indent="  ", break_on_hyphens=False)
+PARAGRAPH = TextWrapper(80, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def fault_table(
@@ -18,6 +18,7 @@ def fault_table(
     n_caught = report["n_events"] - report["n_missed"]
     seconds = report.get("mean_delay_seconds", report["mean_delay"] * seconds_per_row)
     learnt = report.get("learnt", np.ones(len(report), dtype=bool))
+    doubted = report.get("doubted_rate", np.zeros(len(report)))
     columns = {
         "fault": [" ".join(str(fault).split()) for fault in report.index],
         "rows": [f"{n:,}" for n in report["n_rows"]],
@@ -26,11 +27,14 @@ def fault_table(
             words.percent(share) if known else "not learnt"
             for share, known in zip(report["diagnosis_rate"], learnt, strict=True)
         ],
+        "right but unknown": list(map(words.percent, doubted)),
         "events caught": list(map("{} of {}".format, n_caught, report["n_events"])),
         "mean delay": list(map(_delay, report["mean_delay"], seconds)),
     }
     if not names_faults:
         del columns["named rightly"]
+    if not doubted.any():
+        del columns["right but unknown"]
     aligned = []
     for heading, cells in columns.items():
         width = max(map(len, [heading, *cells]))
@@ -53,4 +57,4 @@ def print_evaluation(result: Evaluation, *, names_faults: bool) -> None:
         )
         print(table, end="\n\n")
     for question, answer in result.findings().items():
-        print(_PARAGRAPH.fill(f"{question} {answer}"))
+        print(PARAGRAPH.fill(f"{question} {answer}"))

@@ -7,15 +7,21 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_consistent_length
 
-from sklearn_tefd._utils.runs import Timeline, run_starts
+from sklearn_tefd._utils.history import read_new_rows, sensor_names
+from sklearn_tefd._utils.normal import hold_last_values
+from sklearn_tefd._utils.runs import START, Timeline, run_starts
 from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd._utils.words import percent
 from sklearn_tefd.metrics._delay import fault_events
 from sklearn_tefd.metrics._episodes import alarm_episodes
 from sklearn_tefd.metrics._findings import findings
 from sklearn_tefd.metrics._outcomes import is_alarm, read_outcomes
 from sklearn_tefd.metrics._report import diagnosis_report
 
-_SECONDS_PER_DAY = 86400
+SECONDS_PER_DAY = 86400
+OFTEN_MISSING = 0.2  # the share of rows without a value from which a sensor is named
+_MOST_NAMED = 10
+_USUAL_NORMAL = (0, "0", "normal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,11 @@ class Evaluation:
     ----------
     diagnosis : DataFrame
         The output of :meth:`~sklearn_tefd.FaultDiagnoser.diagnose`.
+    contributions : DataFrame of shape (n_samples, n_features)
+        The output of :meth:`~sklearn_tefd.FaultDiagnoser.contributions`.
+    missing_rates : Series
+        For each watched sensor, the share of rows in which it had no value, not even
+        a held one. The findings name those that lack a fifth or more.
     episodes : DataFrame
         :func:`alarm_episodes`, with the ``fault`` that each names most (missing if
         it is mostly unknown), its ``peak`` score and, given labels, its ``true_fault``
@@ -41,6 +52,9 @@ class Evaluation:
         Shares of all rows.
     detection_rate, diagnosis_rate : float
         Shares of the faulty rows; the second, of the faults that the model learnt.
+    doubted_rate : float
+        The part of ``diagnosis_rate`` that was called unknown, although the
+        likeliest fault was the true one.
     false_alarm_rate : float
         Share of the normal rows that have data.
     false_episodes_per_day : float
@@ -51,9 +65,13 @@ class Evaluation:
     faults : DataFrame or None
         :func:`diagnosis_report`, with ``mean_delay_seconds``, whether the model
         ``learnt`` the fault, and the share of its rows called unknown,
-        ``unknown_rate``.
+        ``unknown_rate``, and its ``doubted_rate``.
     fault_sensors : DataFrame of shape (n_faults, n_features) or None
         Each sensor's mean share of the score in the alarmed rows of each fault.
+    truth : Series or None
+        The true labels, spelt as the model's classes if it names faults.
+    normal_label : int or str
+        The one among them that means normal operation.
 
     Examples
     --------
@@ -67,6 +85,8 @@ class Evaluation:
     """
 
     diagnosis: pd.DataFrame = field(repr=False)
+    contributions: pd.DataFrame = field(repr=False)
+    missing_rates: pd.Series = field(repr=False)
     episodes: pd.DataFrame = field(repr=False)
     episode_sensors: pd.DataFrame = field(repr=False)
     seconds_per_row: float
@@ -74,11 +94,14 @@ class Evaluation:
     no_data_rate: float
     detection_rate: float = np.nan
     diagnosis_rate: float = np.nan
+    doubted_rate: float = np.nan
     false_alarm_rate: float = np.nan
     false_episodes_per_day: float = np.nan
     events: Any = field(default=None, repr=False)
     faults: Any = field(default=None, repr=False)
     fault_sensors: Any = field(default=None, repr=False)
+    truth: Any = field(default=None, repr=False)
+    normal_label: Any = 0
 
     def findings(self) -> dict[str, str]:
         """Return the headline figures in plain words.
@@ -88,13 +111,24 @@ class Evaluation:
         findings : dict of str to str
             The answer to each question. Tag names in it are not escaped.
         """
-        return findings(self)
+        answers = findings(self)
+        if self.doubted_rate > 0:
+            answers["How often wrong?"] += (
+                f" That is {percent(self.diagnosis_rate - self.doubted_rate)} named "
+                f"outright, and {percent(self.doubted_rate)} called unknown with the "
+                "right fault as the likeliest."
+            )
+        if missing := describe_missing(self.missing_rates):
+            answers["Was any sensor missing?"] = missing
+        return answers
 
     def __str__(self) -> str:
         return "\n".join(map(" ".join, self.findings().items()))
 
 
-def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
+def evaluate_diagnoser(
+    model: Estimator, X: Data, y: Data = None, *, normal_label: Any = None
+) -> Evaluation:
     """Measure how soon a diagnoser alarms, how often wrongly, and on which sensors.
 
     Parameters
@@ -106,6 +140,9 @@ def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
     y : array-like of shape (n_samples,), default=None
         True labels, which may include faults that the model never saw. Without
         them, alarms are counted but not judged.
+    normal_label : int or str, default=None
+        The label in ``y`` that means normal operation. By default it is the model's,
+        for which 0 and "normal" are alike, as they are in files.
 
     Returns
     -------
@@ -127,7 +164,8 @@ def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
     if not hasattr(model, "diagnose"):
         raise TypeError(f"model must be a FaultDiagnoser; got {type(model).__name__}.")
     check_consistent_length(X, y)
-    diagnosis = model.diagnose(X)
+    y, normal_label = match_labels(model, y, normal_label)
+    diagnosis, contributions = model.diagnose(X), model.contributions(X)
     alarms = is_alarm(diagnosis)
     timeline = Timeline.of(diagnosis)
     step = timeline.usual_step() if timeline.is_clock else np.nan
@@ -136,7 +174,7 @@ def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
     episodes = alarm_episodes(alarms)
     numbers = np.repeat(episodes.index.to_numpy(), episodes["n_rows"])
     alarmed = diagnosis[alarms.to_numpy()]
-    shares = model.contributions(X)[alarms.to_numpy()].reset_index(drop=True)
+    shares = contributions[alarms.to_numpy()].reset_index(drop=True)
     shares = shares.div(alarmed["score"].to_numpy(), axis=0)
     named = alarmed["fault"].where(alarmed["status"] == "fault")
     episodes["fault"] = _commonest(named, numbers)
@@ -145,26 +183,69 @@ def evaluate_diagnoser(model: Estimator, X: Data, y: Data = None) -> Evaluation:
     judged: dict[str, Any] = {}
     if y is not None:
         truth = pd.Series(pd.Series(y).to_numpy(), diagnosis.index)
-        judged = _judge(model, diagnosis, truth, timeline)
+        judged = _judge(model, diagnosis, truth, normal_label, timeline)
         true_faults = truth[alarms.to_numpy()].astype(object)
-        faulty = (true_faults != model.normal_label).to_numpy()
+        faulty = (true_faults != normal_label).to_numpy()
         episodes["true_fault"] = _commonest(true_faults[faulty], numbers[faulty])
         episodes["false"] = episodes["true_fault"].isna()
-        quiet = (truth == model.normal_label) & (diagnosis["status"] != "no data")
+        quiet = (truth == normal_label) & (diagnosis["status"] != "no data")
         if quiet.any():
-            days = quiet.sum() * step / _SECONDS_PER_DAY
+            days = quiet.sum() * step / SECONDS_PER_DAY
             judged["false_alarm_rate"] = float(alarms[quiet.to_numpy()].mean())
             judged["false_episodes_per_day"] = float(episodes["false"].sum() / days)
         by_fault = shares[faulty].groupby(true_faults.to_numpy()[faulty]).mean()
         judged["fault_sensors"] = by_fault.reindex(judged["faults"].index)
     return Evaluation(
         diagnosis,
+        contributions,
+        missing_rates(model, X),
         episodes,
         episode_sensors=shares.groupby(numbers).mean(),
         seconds_per_row=step,
         alarm_rate=float(alarms.mean()),
         no_data_rate=float((diagnosis["status"] == "no data").mean()),
+        normal_label=normal_label,
         **judged,
+    )
+
+
+def match_labels(estimator: Estimator, y: Data, normal_label: Any) -> tuple[Data, Any]:
+    """Return true labels that suit an estimator, and the one that means normal."""
+    own = getattr(estimator, "normal_label", 0)
+    found = [] if y is None else pd.Series(y).dropna().unique().tolist()
+    if normal_label is None:
+        alike = (own, str(own), *(_USUAL_NORMAL if own in _USUAL_NORMAL else ()))
+        normal_label = next((label for label in alike if label in found), own)
+    if not hasattr(estimator, "diagnose") or estimator.estimator_ is None:
+        return y, normal_label
+    # One word in a file makes all its labels text, the numbered faults too.
+    known = {str(label): label for label in estimator.classes_.tolist()}
+    known[str(normal_label)] = own
+    spelling = {label: known.get(str(label), label) for label in found}
+    if any(label != spelt for label, spelt in spelling.items()):
+        y = pd.Series(y).astype(object).map(spelling)
+    return y, own
+
+
+def missing_rates(model: Estimator, X: Data) -> pd.Series:
+    """Return the share of rows in which each watched sensor has no value to use."""
+    values, breaks = read_new_rows(model, X)
+    values = hold_last_values(values, breaks == START, model.hold_limits_, {})
+    rates = pd.Series(np.isnan(values).mean(axis=0), sensor_names(model))
+    return rates.drop(model.ignored_sensors_)
+
+
+def describe_missing(rates: pd.Series) -> str:
+    """Name the sensors that are often missing, or return no text if none is."""
+    often = rates[rates >= OFTEN_MISSING].sort_values(ascending=False, kind="stable")
+    if often.empty:
+        return ""
+    names = [f"{name!r} in {percent(rate)} of the rows" for name, rate in often.items()]
+    if (n_more := len(names) - _MOST_NAMED) > 0:
+        names[_MOST_NAMED:] = [f"and {n_more:,} more"]
+    return (
+        f"There is no value for {', '.join(names)}. A fault that shows only there "
+        "goes unseen. Text, such as a number with its unit, counts as no value."
     )
 
 
@@ -177,10 +258,14 @@ def _commonest(labels: pd.Series, groups: Array) -> pd.Series:
 
 
 def _judge(
-    model: Estimator, diagnosis: pd.DataFrame, truth: pd.Series, timeline: Timeline
+    model: Estimator,
+    diagnosis: pd.DataFrame,
+    truth: pd.Series,
+    normal: Any,
+    timeline: Timeline,
 ) -> dict[str, Any]:
     """Return the fields of an evaluation that concern the faulty rows."""
-    normal, alarms = model.normal_label, is_alarm(diagnosis).to_numpy()
+    alarms = is_alarm(diagnosis).to_numpy()
     predicted, learnt = alarms, []
     if model.estimator_ is not None:
         predicted = np.where(alarms, diagnosis["fault"].astype(object), normal)
@@ -202,12 +287,16 @@ def _judge(
     faults = faults.drop(columns="false_alarm_rate")
     faults["mean_delay_seconds"] = events.groupby("fault")["delay_seconds"].mean()
     faults["learnt"] = faults.index.isin(learnt)
-    unknown = (diagnosis["status"] == "unknown")[rows.faulty]
-    faults["unknown_rate"] = unknown.groupby(rows.truth[rows.faulty]).mean()
+    unknown = diagnosis["status"] == "unknown"
+    doubted = unknown & rows.named
+    for name, marked in ("unknown_rate", unknown), ("doubted_rate", doubted):
+        faults[name] = marked[rows.faulty].groupby(rows.truth[rows.faulty]).mean()
     nameable = rows.faulty & truth.isin(learnt).to_numpy()
     return {
+        "truth": truth,
         "events": events,
         "faults": faults,
         "detection_rate": float(pd.Series(alarms[rows.faulty]).mean()),
         "diagnosis_rate": float(pd.Series(rows.named[nameable]).mean()),
+        "doubted_rate": float(doubted[nameable].mean()),
     }

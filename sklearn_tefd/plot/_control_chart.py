@@ -9,6 +9,7 @@ from sklearn.utils import check_consistent_length
 from sklearn_tefd._utils.typing import Data, Estimator
 from sklearn_tefd._utils.words import count
 from sklearn_tefd.metrics import alarm_episodes
+from sklearn_tefd.metrics._evaluation import match_labels
 from sklearn_tefd.metrics._outcomes import read_outcomes
 from sklearn_tefd.plot._style import (
     BLUE,
@@ -102,6 +103,9 @@ class ControlChartDisplay:
         axis, values = TimeAxis(statistic), statistic.to_numpy()
         alarms = values > self.limit if self.alarms is None else np.asarray(self.alarms)
         n_episodes = len(alarm_episodes(pd.Series(alarms, statistic.index)))
+        faulty = None
+        if self.y_true is not None:  # wrong labels must not leave half a chart
+            faulty = read_outcomes(self.y_true, alarms, self.normal_label).faulty
 
         ax = prepare_axes(ax, (9, 3.4))
         (self.line_,) = ax.plot(*axis.line(values), color=INK, linewidth=0.7)
@@ -116,8 +120,7 @@ class ControlChartDisplay:
             "Limit": self.limit_line_,
             f"Alarm ({count(n_episodes, 'episode')})": swatch(RED, _ALARM_OPACITY),
         }
-        if self.y_true is not None:
-            faulty = read_outcomes(self.y_true, alarms, self.normal_label).faulty
+        if faulty is not None:
             axis.shade(ax, faulty, (0.96, 0.04), BLUE, **full_height)
             entries["True fault"] = swatch(BLUE)
         axis.label(ax)
@@ -167,7 +170,8 @@ class ControlChartDisplay:
             The score that decides the alarm, or one of ``statistic_names_``, whose
             chart shades the rows above its own limit.
         normal_label : int or str, default=None
-            The label of normal operation; by default the estimator's, or else 0.
+            The label of normal operation in ``y``; by default the estimator's, or
+            else 0 or "normal".
         ax : matplotlib Axes, default=None
             Where to draw; by default in a new figure.
         legend : bool, default=True
@@ -183,8 +187,7 @@ class ControlChartDisplay:
         limits["score"] = 1.0
         if statistic not in limits:
             raise ValueError(f"statistic must be in {list(limits)}; got {statistic!r}.")
-        if normal_label is None:
-            normal_label = getattr(estimator, "normal_label", 0)
+        y, normal_label = match_labels(estimator, y, normal_label)
         return cls(
             table[statistic],
             limit=limits[statistic],

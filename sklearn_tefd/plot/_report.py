@@ -35,6 +35,7 @@ def write_report(
     X: Data,
     y: Data = None,
     *,
+    normal_label: Any = None,
     summary: Any = None,
     title: str = "Fault diagnosis report",
 ) -> Evaluation:
@@ -57,6 +58,8 @@ def write_report(
     y : array-like of shape (n_samples,), default=None
         True labels, which may include faults that the model never saw. Without
         them, alarms are listed but not judged.
+    normal_label : int or str, default=None
+        As in :func:`~sklearn_tefd.metrics.evaluate_diagnoser`.
     summary : ReadSummary or str, default=None
         An account of how the data were read. The lines of its ``str`` are shown.
     title : str, default="Fault diagnosis report"
@@ -79,15 +82,28 @@ def write_report(
     ...     print(write_report(f"{folder}/report.html", model, X, y))
     How soon? Caught 1 of 1 event, ...
     """
-    template = _template()
-    result = evaluate_diagnoser(model, X, y)
-    page = template.render(
+    result = evaluate_diagnoser(model, X, y, normal_label=normal_label)
+    write_evaluation(path, model, X, result, summary=summary, title=title)
+    return result
+
+
+def write_evaluation(
+    path: str | PathLike[str],
+    model: Estimator,
+    X: Data,
+    result: Evaluation,
+    *,
+    summary: Any = None,
+    title: str,
+) -> None:
+    """Write the page of an evaluation that is at hand, without running the model."""
+    page = _template().render(
         title=title,
         version=__version__,
         model=model,
         result=result,
         names_faults=model.estimator_ is not None,
-        charts=_charts(model, X, y, result),
+        charts=_charts(model, result),
         at=partial(row_name, result.diagnosis.index),
         lasting=lambda n_rows: words.duration(n_rows, n_rows * result.seconds_per_row),
         read_notes=[] if summary is None else str(summary).splitlines(),
@@ -96,7 +112,6 @@ def write_report(
     )
     with draft_of(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
-    return result
 
 
 def _template() -> Any:
@@ -143,11 +158,9 @@ def _tables(model: Estimator, X: Data, result: Evaluation) -> dict[str, Any]:
     }
 
 
-def _charts(model: Estimator, X: Data, y: Data, result: Evaluation) -> dict[str, str]:
-    diagnosis, labels = (
-        result.diagnosis,
-        {"y_true": y, "normal_label": model.normal_label},
-    )
+def _charts(model: Estimator, result: Evaluation) -> dict[str, str]:
+    diagnosis = result.diagnosis
+    labels = {"y_true": result.truth, "normal_label": result.normal_label}
     score = diagnosis["score"].where(diagnosis["status"] != "no data")
     drawings: dict[str, Callable[[Axes], Any]] = {
         "control": ControlChartDisplay(score, alarms=is_alarm(diagnosis), **labels).plot
@@ -156,7 +169,7 @@ def _charts(model: Estimator, X: Data, y: Data, result: Evaluation) -> dict[str,
         drawings["timeline"] = DiagnosisTimelineDisplay(diagnosis, **labels).plot
     if len(result.episodes):
         drawings["sensors"] = partial(
-            ContributionDisplay(model.contributions(X)).plot, kind="heatmap"
+            ContributionDisplay(result.contributions).plot, kind="heatmap"
         )
     return {name: _embed(draw, name != "control") for name, draw in drawings.items()}
 

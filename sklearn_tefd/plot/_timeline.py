@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils import check_consistent_length
 
 from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd.metrics._evaluation import match_labels
 from sklearn_tefd.metrics._outcomes import read_outcomes
 from sklearn_tefd.plot._style import (
     AMBER,
@@ -159,7 +160,8 @@ class DiagnosisTimelineDisplay:
         y : array-like of shape (n_samples,), default=None
             True labels.
         normal_label : int or str, default=None
-            The label of normal operation; by default the estimator's, or else 0.
+            The label of normal operation in ``y``; by default the estimator's, or
+            else 0 or "normal".
         ax : matplotlib Axes, default=None
             Where to draw; by default in a new figure.
 
@@ -173,8 +175,7 @@ class DiagnosisTimelineDisplay:
         else:
             index = X.index if isinstance(X, pd.DataFrame) else None
             y_pred = pd.Series(estimator.predict(X), index)
-        if normal_label is None:
-            normal_label = getattr(estimator, "normal_label", 0)
+        y, normal_label = match_labels(estimator, y, normal_label)
         return cls(y_pred, y_true=y, normal_label=normal_label).plot(ax)
 
     @classmethod

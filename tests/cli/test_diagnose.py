@@ -146,3 +146,35 @@ def test_a_closed_pipe_ends_it_quietly(start, plant):
     process.stdout.close()
     send(process, plant.X_new[:5].to_csv())
     assert (process.wait(60), process.stderr.read()) == (141, "")
+
+
+@pytest.mark.parametrize("source", ["today.csv", "-"])
+def test_a_tag_that_turns_to_text_is_named(command, plant, source):
+    X = plant.X_new[:100].astype(object)
+    X.to_csv(path := Path("today.csv"))
+    assert "warning" not in command("diagnose", plant.saved, source, stdin=path).err
+    X.loc[X.index[30:], "level"] = "2.98 bar"
+    X.to_csv(path)
+    err = command("diagnose", plant.saved, source, stdin=path).err
+    assert "warning: There is no value for 'level' in 70.0% of the rows" in err
+    assert err.count("'level' in the last 30 rows") == (source == "-")
+
+
+def test_a_feed_of_bad_lines_ends_and_keeps_what_was_diagnosed(command, plant):
+    X = plant.X_new[:50].astype(object)
+    X.iloc[0] = ["4,1"] + [1] * (X.shape[1] - 1)
+    result = command(
+        "diagnose", plant.saved, "-", "-o", "out", stdin=X.to_csv(), status=1
+    )
+    assert result.last.startswith("sklearn-tefd: error: 30 lines in a row")
+    assert "--decimal" in result.last
+    assert len(Path("out").read_text().splitlines()) == 2
+
+
+def test_a_feed_at_another_rate_ends_with_one_line(command, plant):
+    text = plant.X_new[:200:4].to_csv()
+    result = command("diagnose", plant.saved, "-", stdin=text, status=1)
+    assert result.err == result.last + "\n"
+    assert result.last.startswith("sklearn-tefd: error: ")
+    assert "unexpected" not in result.last
+    assert 30 <= len(result.out.splitlines()) <= 32

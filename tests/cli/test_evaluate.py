@@ -64,3 +64,31 @@ def test_a_model_that_cannot_diagnose_is_refused(command, plant):
         (plant.history, "not a model file"),
     ]:
         assert message in command("evaluate", name, plant.march, status=1).last
+
+
+def test_a_report_does_not_run_the_model_again(command, plant, monkeypatch):
+    passes, watch = [], FaultDiagnoser._watch
+    monkeypatch.setattr(
+        FaultDiagnoser, "_watch", lambda *given: passes.append(1) or watch(*given)
+    )
+    command("evaluate", plant.saved, plant.march, "--report", "r.html")
+    assert len(passes) == 2  # the diagnosis, and the contributions
+
+
+def test_a_report_does_not_say_where_the_files_are(command, plant, tmp_path):
+    paths = [tmp_path / unit / "export.csv" for unit in ("east", "west")]
+    for path in paths:
+        path.parent.mkdir()
+        plant.X_new[200:400].to_csv(path)
+    command("evaluate", plant.saved, *paths, "--report", "r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "<li>export.csv: 200 rows" in page
+    assert "run east/export.csv" in page
+    assert tmp_path.name not in page
+
+
+def test_a_tag_that_arrives_as_text_is_named(command, plant):
+    plant.X_new.assign(level="2.98 bar").to_csv("units.csv")
+    result = command("evaluate", plant.saved, "units.csv")
+    assert "warning: There is no value for 'level' in 100%" in result.err
+    assert "no value for 'level' in 100%" in " ".join(result.out.split())

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -105,3 +106,52 @@ def test_a_mistake_is_named_and_nothing_is_saved(
     assert result.last.startswith("sklearn-tefd: error: ")
     assert message in result.last
     assert not list(tmp_path.iterdir())
+
+
+def quiet_plant(n_rows=1000):
+    times = pd.date_range("2024-03-01", periods=n_rows, freq="min", name="time")
+    values = np.random.default_rng(0).normal(size=(n_rows, 3)).round(4)
+    return pd.DataFrame(values, times, ["a", "b", "c"])
+
+
+def test_a_trial_on_the_last_rows_names_the_tags_behind_its_alarms(command):
+    X = quiet_plant()
+    X.to_csv("quiet.csv")
+    assert "warning" not in command("fit", "quiet.csv", "-o", "m").err
+    X.iloc[900:, 1] += 6
+    X.to_csv("moved.csv")
+    result = command("fit", "moved.csv", "-o", "m")
+    rate = FaultDiagnoser().fit(X[:800]).statistics(X[800:])["alarm"].mean()
+    out = " ".join(result.out.split())
+    assert (
+        f"first 800 rows and run on the last 200, alarmed on {100 * rate:.3g}%" in out
+    )
+    assert "show most in b (" in out
+    assert "warning: The trial alarmed far more" in result.last
+    assert load_model("m").mean_ == pytest.approx(X.mean().to_numpy())
+
+
+def test_columns_that_keep_rising_are_named(command):
+    X = quiet_plant()
+    total = X["a"].abs().cumsum()
+    X.assign(total=total, daily=total % 300, switch=total > 400).to_csv("export.csv")
+    err = command("fit", "export.csv", "-o", "m").err
+    assert "alarm on: 'total', 'daily'. Leave them out with --drop" in err
+    flags = "--drop", "total", "daily"
+    assert "rising" not in command("fit", "export.csv", "-o", "m", *flags).err
+
+
+def test_few_normal_rows_give_a_warning(command, plant):
+    err = command("fit", plant.history, "--events", plant.incidents, "-o", "m").err
+    assert "warning: Only 400 normal rows" in err
+    quiet_plant(3).to_csv("tiny.csv")
+    assert "No trial" in command("fit", "tiny.csv", "-o", "m").last
+
+
+def test_dates_read_as_numbers_give_a_warning_whose_advice_works(command):
+    quiet_plant().to_csv("export.csv", date_format="%Y%m%d%H%M")
+    err = command("fit", "export.csv", "-o", "m").err
+    assert "cut into 17 stretches of typically 60 rows" in err
+    flags = re.search(r"(--time-format) (\S+)\.", err).groups()
+    assert "warning" not in command("fit", "export.csv", "-o", "m", *flags).err
+    assert load_model("m").usual_step_ == 60

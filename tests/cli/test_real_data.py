@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from sklearn_tefd import FaultDiagnoser
 from sklearn_tefd.datasets import fetch_tennessee_eastman
@@ -13,6 +14,7 @@ from sklearn_tefd.io import label_rows, read_events, read_process_data
 from sklearn_tefd.metrics import evaluate_diagnoser
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # of its wild values
 def test_the_plant_export(command, real_data, assert_says):
     path = real_data("plant/real_process_data.csv")
     Path("events.csv").write_text(
@@ -34,6 +36,7 @@ def test_the_plant_export(command, real_data, assert_says):
     assert "1 of 1" in out
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # of its wild values
 def test_the_commands_of_the_guide_run(command, real_data):
     guide = Path(__file__).parents[2] / "docs/guide/export_to_alarm.rst"
     steps = guide.read_text(encoding="utf-8").partition("\nReference\n")[0]

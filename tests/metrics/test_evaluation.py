@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +6,10 @@ from sklearn_tefd import FaultDiagnoser, PCAMonitor, metrics
 from sklearn_tefd._utils import words
 from sklearn_tefd.datasets import make_reactor_faults
 from sklearn_tefd.metrics import evaluate_diagnoser
+
+NORMAL = pd.DataFrame(
+    np.random.default_rng(0).normal(size=(200, 2)), columns=["flow", "level"]
+)
 
 
 def scripted(said, truth, freq="30min"):
@@ -19,16 +21,14 @@ def scripted(said, truth, freq="30min"):
     score = 0.5 + 1.5 * alarmed
     fault = said.replace("?", "a").where(alarmed)
     flow = score * np.where(said == "b", 0.25, 1)
-    model = SimpleNamespace(
-        normal_label=".",
-        classes_=np.array(list(".ab")),
-        estimator_=True,
-        diagnose=lambda X: pd.DataFrame(
-            {"status": status, "fault": fault, "score": score}
-        ),
-        contributions=lambda X: pd.DataFrame({"flow": flow, "level": score - flow}),
+    X = pd.DataFrame({"flow": flow, "level": score - flow})
+    model = FaultDiagnoser(normal_label=".").fit(NORMAL)
+    model.classes_, model.estimator_ = np.array(list(".ab")), True
+    model.diagnose = lambda _: pd.DataFrame(
+        {"status": status, "fault": fault, "score": score}
     )
-    return evaluate_diagnoser(model, said, truth and list(truth))
+    model.contributions = lambda _: X
+    return evaluate_diagnoser(model, X, truth and list(truth))
 
 
 def test_worked_example():
@@ -109,3 +109,38 @@ def test_rounding_never_claims_none_or_all():
     assert list(map(words.percent, shares)) == ["0%", "<0.1%", ">99.9%", "100%"]
     spans = [words.duration(1, s) for s in (np.nan, 45, 5400, 9000, 259200)]
     assert spans == ["1 row", "45 s", "90 min", "2.5 h", "3 days"]
+
+
+def test_right_names_that_were_called_unknown_are_told_apart():
+    result = scripted(".aaa?b?", ".aaaaab")
+    assert (result.diagnosis_rate, result.doubted_rate) == (4 / 6, 1 / 6)
+    assert result.faults["doubted_rate"].tolist() == [1 / 5, 0]
+    assert "50.0% named outright, and 16.7% called unknown" in str(result)
+    assert "outright" not in str(scripted(".aa", ".aa"))
+
+
+@pytest.mark.parametrize("own", [0, "normal"])
+@pytest.mark.parametrize("labels", [("normal", "leak"), (0, 4), ("0", "leak")])
+def test_a_detector_takes_either_spelling_of_normal(own, labels):
+    model = FaultDiagnoser(normal_label=own).fit(NORMAL)
+    X = NORMAL + np.repeat([0, 50], 100)[:, None]
+    result = evaluate_diagnoser(model, X, np.repeat(labels, 100))
+    assert result.faults["detection_rate"].to_dict() == {labels[1]: 1}
+    assert result.false_alarm_rate < 0.1
+
+
+def test_another_label_of_normal_must_be_given():
+    model, y = FaultDiagnoser().fit(NORMAL), np.repeat(["ok", "leak"], 100)
+    with pytest.raises(ValueError, match="Pass the label"):
+        evaluate_diagnoser(model, NORMAL, y)
+    result = evaluate_diagnoser(model, NORMAL, y, normal_label="ok")
+    assert result.faults.index.tolist() == ["leak"]
+
+
+def test_a_missing_sensor_is_named_but_an_analyser_between_samples_is_not():
+    X = NORMAL.assign(analyser=NORMAL["flow"][::4] ** 2)
+    model = FaultDiagnoser().fit(X)
+    assert "no value for" not in str(evaluate_diagnoser(model, X))
+    result = evaluate_diagnoser(model, X.assign(level=X["level"][:120]))
+    assert result.missing_rates.to_dict() == {"flow": 0, "level": 0.4, "analyser": 0}
+    assert "no value for 'level' in 40.0% of the rows." in str(result)

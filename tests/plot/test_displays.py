@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_tefd import (
     AVSSASearchCV,
+    FaultDiagnoser,
     KELMClassifier,
     PCAMonitor,
     XGBImportanceSelector,
@@ -49,7 +50,7 @@ def test_importing_loads_no_optional_dependency():
 
 def test_a_missing_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"sklearn-tefd\[cli\]"):
+    with pytest.raises(ImportError, match=r"pip install .*\[cli\]"):
         ConvergenceDisplay([1]).plot()
 
 
@@ -196,3 +197,18 @@ def test_failed_candidates_are_shown():
     candidates, scores = {"a": [1, 2, 3], "b": [3, 1, 2]}, [0.5, np.nan, 0.4]
     assert "Failed" in drawn_text(SearchPointsDisplay(candidates, scores).plot())
     assert ConvergenceDisplay(scores).plot().line_.get_ydata().tolist() == [0.5] * 3
+
+
+def test_a_detector_takes_the_readers_text_labels(runs):
+    X, y = runs
+    monitor = PCAMonitor().fit(X[:100])
+    with pytest.raises(ValueError, match="Pass the label"):
+        ControlChartDisplay.from_estimator(monitor, X, y)
+    assert not plt.get_fignums()
+    y = y.replace("ok", "normal")
+    chart = ControlChartDisplay.from_estimator(monitor, X, y)
+    assert chart.normal_label == "normal"
+    timeline = DiagnosisTimelineDisplay.from_estimator(
+        FaultDiagnoser().fit(X[:100]), X, y
+    )
+    assert timeline.lanes_ == ["normal", "$tuck$", "<b>decay", "_bias", "unknown"]

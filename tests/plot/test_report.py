@@ -56,6 +56,7 @@ def test_content_and_that_users_text_stays_text(report, model, runs):
         "'<em>Bad' (3)",
         "<b>decay 1 of 1",
         "never learnt",
+        "Right but unknown",
         f"{detection_rate(y, model.predict(X), normal_label='ok'):.1%} of the faulty",
         *result.findings().values(),
     ):
@@ -114,6 +115,7 @@ def test_bad_input_leaves_an_earlier_report_alone(tmp_path, model, runs):
     assert path.read_text() == "earlier"
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # of its wild values
 def test_plant_export(report, real_data):
     data = load_process_data(real_data("plant/real_process_data.csv"))
     model = FaultDiagnoser().fit(data.X[:"2017-12-31"])

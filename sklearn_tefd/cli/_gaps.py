@@ -1,0 +1,48 @@
+"""Warnings of tags that the model needs and does not get."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from sklearn_tefd.cli._messages import complain
+from sklearn_tefd.io._cells import quote
+from sklearn_tefd.io._summary import list_some
+from sklearn_tefd.metrics._evaluation import describe_missing
+from sklearn_tefd.monitoring import FaultDiagnoser
+
+_LONG_GAP = 30  # rows
+
+
+def warn_of_missing(rates: pd.Series) -> None:
+    """Name the tags that have no value in much of the data."""
+    if text := describe_missing(rates):
+        complain("warning", text)
+
+
+class GapWatch:
+    """Names a tag once in each long gap of a feed, which may never end."""
+
+    def __init__(self, model: FaultDiagnoser) -> None:
+        watched = ~np.isin(model.feature_names_in_, model.ignored_sensors_)
+        self.tags = model.feature_names_in_[watched]
+        self.hold_limits = model.hold_limits_[watched]
+        self.gaps, self.n_missing = np.zeros((2, len(self.tags)), dtype=int)
+        self.n_rows = 0
+
+    def see(self, values: Mapping[str, float]) -> None:
+        """Take the next row."""
+        blank = np.isnan([values[tag] for tag in self.tags])
+        self.n_rows += 1
+        self.gaps = (self.gaps + 1) * blank
+        self.n_missing += (self.gaps > self.hold_limits) | (self.gaps == self.n_rows)
+        if len(lost := self.tags[self.gaps == self.hold_limits + _LONG_GAP]):
+            names = list_some(map(quote, lost), 10)
+            complain(
+                "warning",
+                f"There has been no value for {names} in the last {_LONG_GAP} rows.",
+            )
+
+    def rates(self) -> pd.Series:
+        """Return the share of the rows so far in which each tag had no value."""
+        return pd.Series(self.n_missing / self.n_rows, self.tags)
