@@ -24,8 +24,8 @@ class Pipeline(sklearn.pipeline.Pipeline):
     ----------
     steps : list
         Estimators, ``(name, estimator)`` pairs, or a mixture.
-    transform_input : list of str, default=None
-        Metadata to transform along with X.
+    transform_input : list of str, optional
+        Metadata to transform along with X. The default is scikit-learn's.
     memory : str or joblib.Memory, default=None
         Where to cache fitted transformers.
     verbose : bool, default=False

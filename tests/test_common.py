@@ -268,10 +268,7 @@ def test_docstrings_match_signatures(public):
 
 
 @each_public_name
-def test_docstrings_give_the_true_defaults(public, request):
-    if public is sklearn_tefd.Pipeline and public([]).transform_input is not None:
-        reason = "transform_input has another default from scikit-learn 1.10 on"
-        request.applymarker(pytest.mark.xfail(reason=reason))
+def test_docstrings_give_the_true_defaults(public):
     for member in [public, *own_methods(public)]:
         parameters = inspect.signature(member).parameters
         for entry in NumpyDocString(inspect.getdoc(member))["Parameters"]:

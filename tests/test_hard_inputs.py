@@ -69,7 +69,7 @@ def nullable(labels):
 
 
 @each_supervised
-@pytest.mark.parametrize("kind", [list, categories, nullable])
+@pytest.mark.parametrize("kind", [list, categories, nullable, pd.array])
 @pytest.mark.parametrize("labels", [[1, 4, 21], ["ok", "rich", "warm"]], ids=str)
 def test_labels_come_back_as_given(estimator, plant, answers, labels, kind):
     X, codes = plant()

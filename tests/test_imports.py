@@ -65,7 +65,6 @@ def test_no_folders_import_each_other_even_by_way_of_others(uses):
     assert order.index("_utils") < order.index("classifiers") < order.index("cli")
 
 
-@pytest.mark.xfail(reason="three modules import _safe_indexing")
 def test_private_names_of_scikit_learn_are_imported_in_one_module(imports):
     importers = {
         path.as_posix()

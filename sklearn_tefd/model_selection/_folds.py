@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils import get_tags
 
+from sklearn_tefd._utils.indexing import take
 from sklearn_tefd._utils.thinning import thin
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd.model_selection._scoring import Scoring
@@ -33,10 +34,10 @@ class Task:
 
     def take(self, rows: Array, train: Array) -> tuple[Data, Data]:
         """Return some rows; of a pairwise X, only the training columns."""
-        X = _safe_indexing(self.X, rows)
+        X = take(self.X, rows)
         if get_tags(self.estimator).input_tags.pairwise:
-            X = _safe_indexing(X, train, axis=1)
-        return X, None if self.y is None else _safe_indexing(self.y, rows)
+            X = take(X, train, axis=1)
+        return X, None if self.y is None else take(self.y, rows)
 
     def fit(
         self, params: dict[str, Any], X: Data, y: Data, fit_params: dict[str, Any]
@@ -50,7 +51,7 @@ class Task:
         """Cut the parameters that have an entry per row."""
         n_rows = _length(self.X)
         return {
-            name: _safe_indexing(value, rows) if _length(value) == n_rows else value
+            name: take(value, rows) if _length(value) == n_rows else value
             for name, value in params.items()
         }
 
@@ -133,7 +134,7 @@ class SharedFold(Fold):
         ):
             codes = pd.factorize(np.ravel(y))[0]
             kept = thin(codes, np.bincount(codes) * max_samples / len(codes))
-            X, y = _safe_indexing(X, kept), _safe_indexing(y, kept)
+            X, y = take(X, kept), take(y, kept)
         self.n_rows = len(kept)
         fit_params = step.own(task.take_params(task.fit_params, train[kept]))
         self.prepared = step.shortcut.prepare(X, y, **fit_params)

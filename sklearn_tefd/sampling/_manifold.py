@@ -49,7 +49,8 @@ def geodesic_distances(distances: Array, n_neighbors: int) -> Array:
 
 def manifold_similarity(geodesics: Array | float, sigma: float) -> Array:
     """Return a Gaussian of the distance, less 1: 0 is alike and -1 is unrelated."""
-    return np.expm1(-0.5 * np.square(geodesics / sigma))
+    with np.errstate(over="ignore"):  # too far to square is unrelated
+        return np.expm1(-0.5 * np.square(geodesics / sigma))
 
 
 def density_index(distances: Array, clusters: Array, n_neighbors: int) -> Array:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sklearn_tefd._utils.indexing import take
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import check_labels_present, check_weights
 
@@ -93,7 +94,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                     f"{sorted(sampler_params)} refer to. Drop them from X instead."
                 )
             rows = weights.nonzero()[0]
-            X, y, weights = (_safe_indexing(each, rows) for each in (X, y, weights))
+            X, y, weights = (take(each, rows) for each in (X, y, weights))
 
         sampler = clone(self.sampler, safe=False)
         X, y = sampler.fit_resample(X, y, **sampler_params)

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, _safe_indexing, indexable
+from sklearn.utils import Tags, indexable
 
 from sklearn_tefd._utils.distinct import distinct_rows
+from sklearn_tefd._utils.indexing import take
 from sklearn_tefd._utils.jobs import run_jobs
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.scaling import standard_scale
@@ -206,7 +207,7 @@ class APSampleSelector(BaseEstimator):
             Their labels.
         """
         self.fit(X, y, must_link=must_link, cannot_link=cannot_link)
-        X, y = (_safe_indexing(each, self.sample_indices_) for each in indexable(X, y))
+        X, y = (take(each, self.sample_indices_) for each in indexable(X, y))
         return X, y
 
     def _plan(

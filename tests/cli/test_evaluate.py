@@ -47,12 +47,12 @@ def test_a_model_that_only_detects_takes_events_of_any_kind(command, plant):
 def test_a_new_fault_in_words_beside_numbered_ones(command, plant):
     numbers = plant.y.map({"normal": 0, "=warm": 2, "stuck": 6})
     save_model(FaultDiagnoser().fit(plant.X, numbers), "m")
-    typed = plant.y_new.map({"normal": "OK", "=warm": "2", "stuck": "Jam"})
+    typed = plant.y_new.map({"normal": "OK", "=warm": "Heat", "stuck": "6"})
     plant.X_new.assign(y=typed).to_csv("new.csv")
     flags = "--label", "y", "--normal-label", "ok", "--report", "r.html"
     out = command("evaluate", "m", "new.csv", *flags).out
-    assert float(re.search(r"\n2 +100 +\S+ +([\d.]+)%", out)[1]) > 80
-    assert re.search(r"\njam .* not learnt", out)
+    assert float(re.search(r"\n6 +100 +\S+ +([\d.]+)%", out)[1]) > 80
+    assert re.search(r"\nheat .* not learnt", out)
 
 
 def test_a_model_that_cannot_diagnose_is_refused(command, plant):
