@@ -73,8 +73,9 @@ class AVSSASearchCV(BestEstimatorProxy):
         Size of the flock.
     producer_share : float, default=0.3
         Share of the birds, the best ones, that lead.
-    scout_share : float, default=0.2
-        Share of the birds, drawn anew each round, that scout.
+    scout_share : float, default=0.8
+        Share of the birds, drawn anew each round, that scout. The paper has 0.1 to
+        0.2, but only scouts explore around the best bird along each axis apart.
     safety_threshold : float, default=0.8
         Chance that the producers drift in a round, and do not jump.
     mutation_rate : float, default=0.5
@@ -138,7 +139,7 @@ class AVSSASearchCV(BestEstimatorProxy):
         max_samples: int | None = 3000,
         n_birds: int = 10,
         producer_share: float = 0.3,
-        scout_share: float = 0.2,
+        scout_share: float = 0.8,
         safety_threshold: float = 0.8,
         mutation_rate: float = 0.5,
         n_jobs: int | None = None,

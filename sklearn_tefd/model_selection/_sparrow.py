@@ -134,7 +134,7 @@ def sparrow_search(
     n_iter: int = 200,
     n_birds: int = 10,
     producer_share: float = 0.3,
-    scout_share: float = 0.2,
+    scout_share: float = 0.8,
     safety_threshold: float = 0.8,
     mutation_rate: float = 0.5,
     random_state: int | np.random.Generator | None = None,
@@ -153,8 +153,9 @@ def sparrow_search(
         Size of the flock.
     producer_share : float, default=0.3
         Share of the birds, the best ones, that lead.
-    scout_share : float, default=0.2
-        Share of the birds, drawn anew each round, that scout.
+    scout_share : float, default=0.8
+        Share of the birds, drawn anew each round, that scout. The paper has 0.1 to
+        0.2, but only scouts explore around the best bird along each axis apart.
     safety_threshold : float, default=0.8
         Chance that the producers drift in a round, and do not jump.
     mutation_rate : float, default=0.5
