@@ -1,13 +1,38 @@
-"""KELM and its search beside scikit-learn's kernel ridge, on Tennessee Eastman."""
+"""The selector, KELM and its search beside their peers, on Tennessee Eastman.
+
+Name the rows to run: ``python benchmarks/bench_kelm.py landmarks``. These run only
+if named: ``large-search`` (minutes), ``large-search-seeds``, ``landmarks`` (11 GB).
+"""
+
+from functools import partial
 
 import numpy as np
-from harness import compare, peak_megabytes
+from harness import (
+    compare,
+    peak_megabytes,
+    report,
+    run_named,
+    seconds,
+    seconds_and_megabytes,
+)
+from joblib import Parallel, delayed
+from peers import coded, ridge_accuracy
+from rows import tep_runs
 from scipy.stats import loguniform
+from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import RandomizedSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBClassifier
 
-from sklearn_tefd import AVSSASearchCV, BlockedKFold, KELMClassifier
+from sklearn_tefd import (
+    AVSSASearchCV,
+    BlockedKFold,
+    KELMClassifier,
+    XGBImportanceSelector,
+)
 from sklearn_tefd.datasets import fetch_tennessee_eastman
 
 
@@ -24,14 +49,6 @@ def load(faults=None):
         scaler.transform(X_test),
         y_test.to_numpy(),
     )
-
-
-def coded(y):
-    return np.where(y[:, None] == np.unique(y), 1.0, -1.0)
-
-
-def ridge_accuracy(ridge, X, targets):
-    return np.mean(ridge.predict(X).argmax(axis=1) == targets.argmax(axis=1))
 
 
 def searches(X, y):
@@ -52,6 +69,15 @@ def searches(X, y):
         )
 
     return AVSSASearchCV(KELMClassifier(scaling=None), space, cv=folds), peer
+
+
+def selector():
+    X, y, *_ = load()
+    ours = XGBImportanceSelector()
+    shared = ours.get_params().keys() & XGBClassifier().get_params().keys()
+    peer = XGBClassifier(**{name: getattr(ours, name) for name in shared})
+    fits = partial(ours.fit, X, y), partial(peer.fit, X, y)
+    compare("Selector, 10,580 rows", *fits, target=1 / 1.1, repeats=2)
 
 
 def fit_and_predict():
@@ -80,6 +106,56 @@ def small_search():
     )
 
 
+def large_search():
+    X, y, X_test, y_test = load()
+    ours, make_peer = searches(X, y)
+
+    def pilot(n_jobs):
+        peer = make_peer(n_jobs).set_params(n_iter=1, refit=False, cv=ours.cv[:2])
+        return seconds(partial(peer.fit, X, coded(y)))
+
+    our_time = seconds(partial(ours.fit, X, y))
+    print(f"ours: {ours.best_params_}, test accuracy {ours.score(X_test, y_test):.4f}")
+    Parallel(-1)(delayed(KernelRidge)() for _ in range(8))  # starts the peer's workers
+    peer = make_peer(min((1, -1), key=pilot))
+    peer_time = seconds(partial(peer.fit, X, coded(y)))
+    accuracy = peer.score(X_test, coded(y_test))
+    print(f"peer: {peer.best_params_}, test accuracy {accuracy:.4f}, {peer.n_jobs=}")
+    report("Search, 60 candidates, 10,580 rows", our_time, peer_time, target=10)
+
+
+def large_search_seeds():
+    """Our side alone: how far the test accuracy depends on the seed."""
+    X, y, X_test, y_test = load()
+    for seed in range(3):
+        search = searches(X, y)[0].set_params(random_state=seed)
+        took = seconds(partial(search.fit, X, y))
+        print(f"seed {seed}: {took:.1f} s, {search.best_params_}", end=", ")
+        print(f"test accuracy {search.score(X_test, y_test):.4f}")
+
+
+def landmarks():
+    (X, y), (X_test, y_test) = (map(np.asarray, tep_runs(s)) for s in ("train", "test"))
+    scaler = StandardScaler().fit(X)
+    X, X_test = scaler.transform(X), scaler.transform(X_test)
+    ours = KELMClassifier(C=10, gamma=1 / 52, scaling=None)
+    peer = make_pipeline(
+        Nystroem(gamma=1 / 52, n_components=ours.n_landmarks, random_state=0),
+        RidgeClassifier(alpha=0.1, fit_intercept=False, copy_X=False),
+    )
+    times = []
+    for name, model in [("ours", ours), ("peer", peer)]:
+        took, megabytes = seconds_and_megabytes(partial(model.fit, X, y))
+        accuracy = model.score(X_test, y_test)
+        print(f"{name}: {megabytes:.0f} MB beyond the data, accuracy {accuracy:.4f}")
+        times.append(took)
+    report(f"Landmark KELM, {len(X):,} rows", *times, target=2)
+
+
 if __name__ == "__main__":
-    fit_and_predict()
-    small_search()
+    run_named(
+        selector,
+        fit_and_predict,
+        small_search,
+        slow=(large_search, large_search_seeds, landmarks),
+    )

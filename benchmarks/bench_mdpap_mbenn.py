@@ -3,10 +3,8 @@
 Name the rows to run, or none for all: ``python benchmarks/bench_mdpap_mbenn.py enns``.
 """
 
-import sys
-
 import numpy as np
-from harness import compare
+from harness import compare, run_named
 from joblib import Parallel, delayed
 from sklearn.cluster import AffinityPropagation, affinity_propagation
 from sklearn.ensemble import AdaBoostClassifier
@@ -76,6 +74,4 @@ def trees():
 
 
 if __name__ == "__main__":
-    rows = {row.__name__: row for row in (messages, selection, enns, trees)}
-    for name in sys.argv[1:] or rows:
-        rows[name]()
+    run_named(messages, selection, enns, trees)
