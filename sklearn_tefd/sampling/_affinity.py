@@ -1,6 +1,6 @@
 """Affinity propagation, in one pass over the matrices per iteration."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from sklearn_tefd._utils.threads import row_blocks, thread_map
 from sklearn_tefd._utils.typing import Array
 
 _CELLS_PER_THREAD = 2**20
+_LOWEST = -(2**63)
 
 
 class Propagation(NamedTuple):
@@ -28,8 +29,12 @@ def _sweep(
     ``totals[k]`` is r(k, k) plus column k's support, its other positive entries. The
     diagonal of A is the caller's to update.
     """
+
+    def reorder(bits: Any) -> Any:  # negative floats count backwards; its own inverse
+        return bits ^ ((bits >> 63) & ~_LOWEST)
+
     n, step = len(S), 1 - damping
-    support = np.zeros(n)
+    support, ranks = np.zeros(n), np.empty(n, np.int64)
     for i in range(start, stop):
         s, r, a = S[i], R[i], A[i]
         own = a[i]
@@ -37,14 +42,22 @@ def _sweep(
             a[k] = damping * a[k] + step * min(0.0, totals[k] - max(0.0, r[k]))
         a[i] = own
 
-        best, first, second = 0, -np.inf, -np.inf
+        # The two best offers. Maxima compile to vector code only for integers, so
+        # the offers become integers in the same order.
+        top, runner_up, best, n_best = _LOWEST, _LOWEST, 0, 0
         for k in range(n):
-            offer = a[k] + s[k]
-            if offer > second:
-                if offer > first:
-                    best, first, second = k, offer, first
-                else:
-                    second = offer
+            ranks[k] = reorder(np.float64(a[k] + s[k]).view(np.int64))
+            top = max(top, ranks[k])
+        for k in range(n):
+            best += k * (ranks[k] == top)
+            n_best += ranks[k] == top
+        if n_best > 1:
+            best = int(ranks.argmax())
+        ranks[best] = _LOWEST
+        for k in range(n):
+            runner_up = max(runner_up, ranks[k])
+        first = a[best] + s[best]
+        second = np.int64(reorder(runner_up)).view(np.float64) if n > 1 else -np.inf
 
         # The two special entries are set aside so that this loop has no branch.
         for_best = damping * r[best] + step * (s[best] - second)

@@ -31,3 +31,15 @@ def test_same_exemplars_as_scikit_learn(n_rows):
     found = propagate_affinity(S, 0.8, 200, 15)
     assert_array_equal(found.exemplars, expected)
     assert found.n_iter == n_iter
+
+
+@pytest.mark.parametrize("n_rows", [2, 7, 70])
+def test_responsibilities_with_tied_forbidden_and_positive_offers(n_rows):
+    rng = np.random.default_rng(0)
+    S = rng.choice([-np.inf, -3, -1.5, 0, 2, 1e-300], (n_rows, n_rows))
+    S[::2] += rng.normal(size=n_rows)
+    np.fill_diagonal(S, -2)
+    R = np.zeros_like(S)
+    pass_messages(S, R, np.zeros_like(S), np.zeros(n_rows), 0.5)
+    rivals = [np.delete(S, k, axis=1).max(axis=1) for k in range(n_rows)]
+    assert_array_equal(R, 0.5 * (S - np.transpose(rivals)))
