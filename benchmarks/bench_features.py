@@ -67,6 +67,7 @@ def main():
 
     for data, n_rows in product(arguments.data, arguments.rows):
         X, y = DATA[data](n_rows)
+        y = y.rank(method="dense").astype(int) - 1  # XGBoost wants labels from 0
         shape = f"{len(X):,} x {X.shape[1]} {X.dtypes.iloc[0]}, {y.nunique()} classes"
         print(f"{data}: {shape}\n{_HEADER}")
         with TemporaryDirectory() as folder:
