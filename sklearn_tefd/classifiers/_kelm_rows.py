@@ -75,7 +75,7 @@ def read_training_rows(
             f"y holds {unknown.tolist()}, which are not among the classes. Give every "
             "label as classes= in the first call of partial_fit."
         )
-    codes = np.searchsorted(classes, y)
+    codes = np.asarray(np.searchsorted(classes, y))
     weights = check_weights(sample_weight, len(y))
     weights = weights * _class_weights(model, classes, codes, weights)[codes]
 

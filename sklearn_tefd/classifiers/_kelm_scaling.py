@@ -58,7 +58,7 @@ def _calmest_class(X: Array, codes: Array, weights: Array, factor: Array) -> int
         rows = codes == code
         return np.sum((column_moments(X[rows], weights[rows])[1] * factor) ** 2)
 
-    return min(candidates, key=total_variance)
+    return min(candidates.tolist(), key=total_variance)
 
 
 def _fit_whitening(X: Array, weights: Array, factor: Array) -> tuple[Array, Array]:

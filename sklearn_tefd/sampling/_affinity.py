@@ -82,9 +82,9 @@ def pass_messages(S: Array, R: Array, A: Array, totals: Array, damping: float) -
         lambda rows: _sweep(S, R, A, totals, rows.start, rows.stop, damping),
         row_blocks(len(S), len(S), cells=_CELLS_PER_THREAD),
     )
-    support = sum(supports)
+    support = sum(supports[1:], supports[0])
     np.add(support, R.diagonal(), out=totals)
-    np.fill_diagonal(A, damping * A.diagonal() + (1 - damping) * support)
+    A.flat[:: len(A) + 1] = damping * A.diagonal() + (1 - damping) * support
     return R.diagonal() + A.diagonal()
 
 

@@ -22,28 +22,34 @@ def neighborhoods(distances: Array, n_neighbors: int) -> Array:
 
 
 @kernel
-def _shorten_paths(paths: Array, tails: Array, heads: Array, lengths: Array) -> int:
-    """Relax each edge for all destinations at once, and count the improvements."""
-    n_shortened = 0
-    for edge in range(len(tails)):
-        here, there, length = paths[tails[edge]], paths[heads[edge]], lengths[edge]
-        for k in range(len(paths)):
-            detour = length + there[k]
-            n_shortened += detour < here[k]
-            here[k] = min(here[k], detour)
-    return n_shortened
+def _shorten_paths(paths: Array, tails: Array, heads: Array, lengths: Array) -> None:
+    """Relax each edge for all destinations at once, to and fro, until none improves."""
+    n_edges, sweep = len(tails), 0
+    last_change = np.zeros(len(paths), np.int64)
+    while last_change.max() == sweep:
+        sweep += 1
+        for step in range(n_edges):
+            edge = step if sweep % 2 else n_edges - 1 - step
+            tail, head, length = tails[edge], heads[edge], lengths[edge]
+            if last_change[head] < sweep - 1:
+                continue
+            here, there, n_shortened = paths[tail], paths[head], 0
+            for k in range(len(paths)):
+                detour = length + there[k]
+                n_shortened += detour < here[k]
+                here[k] = min(here[k], detour)
+            if n_shortened:
+                last_change[tail] = sweep
 
 
 def geodesic_distances(distances: Array, n_neighbors: int) -> Array:
     """Return the shortest paths through the neighbour graph; no path is infinite."""
     near = neighborhoods(distances, n_neighbors)
-    tails, heads = np.nonzero(near | near.T)
-    edges = [tails, heads, distances[tails, heads]]
+    tails, heads = np.divmod(np.flatnonzero(near | near.T), len(near))
     paths = np.full(distances.shape, np.inf)
     np.fill_diagonal(paths, 0)
     # Bellman-Ford in vectors beats scipy's Dijkstra at these sizes, and frees the GIL.
-    while _shorten_paths(paths, *(np.ascontiguousarray(part) for part in edges)):
-        edges = [part[::-1] for part in edges]
+    _shorten_paths(paths, tails, heads, distances[tails, heads])
     return paths
 
 
