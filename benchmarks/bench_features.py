@@ -16,6 +16,8 @@ from features import FEATURES, Case
 from harness import Command, seconds, seconds_and_megabytes
 from rows import tep, wide
 
+from sklearn_tefd import FaultDiagnoser, make_mdpap_mbenn
+
 DATA = {"tep": tep, "wide": wide}
 SIZES = [1000, 10_000, 200_000]
 _REPEAT_BELOW = 1.5  # seconds; longer work gains little from being warm
@@ -35,6 +37,14 @@ def measure(work):
         last, megabytes = seconds_and_megabytes(work)
         took = min(took, again, last)
     return took, megabytes
+
+
+def compile_kernels():
+    """Keep numba's compiling, after an install or an edit, out of the timings."""
+    X, y = wide(1000, n_columns=30)
+    for model in (make_mdpap_mbenn(), FaultDiagnoser()):
+        for dtype in ("float32", "float64"):
+            model.fit(X.astype(dtype), y).predict(X.astype(dtype))
 
 
 def compare(name, case):
@@ -65,6 +75,7 @@ def main():
         parser.error(f"unknown: {', '.join(sorted(wanted - known))}; see --help")
     names = [name for name in FEATURES if wanted & {name, FEATURES[name][0]}]
 
+    compile_kernels()
     for data, n_rows in product(arguments.data, arguments.rows):
         X, y = DATA[data](n_rows)
         y = y.rank(method="dense").astype(int) - 1  # XGBoost wants labels from 0
