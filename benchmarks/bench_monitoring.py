@@ -6,7 +6,7 @@ Usage: python benchmarks/bench_monitoring.py [stream] [million] [many-runs] [rea
 import sys
 from functools import partial
 from itertools import cycle, islice
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 import psutil
@@ -46,12 +46,14 @@ def million():
     update = FaultDiagnoser().fit(train.data, train.target).stream().update
     rows = cycle(make_reactor_faults(random_state=1).data.to_numpy())
     for done in range(250_000, 1_000_001, 250_000):
-        started = perf_counter()
+        started = process_time()
         for row in islice(rows, 250_000):
             update(row)
-        each = (perf_counter() - started) / 250_000
+        each = (process_time() - started) / 250_000
         resident = psutil.Process().memory_info().rss / 1e6
-        print(f"{done:>9,} rows: {each * 1e6:.0f} us a row, {resident:.0f} MB resident")
+        print(
+            f"{done:>9,} rows: {each * 1e6:.0f} us of CPU a row, {resident:.0f} MB resident"
+        )
 
 
 def time_fit(label, data):

@@ -23,7 +23,9 @@ def exponent_tiles(A: Array, B: Array, gamma: float) -> Tiles:
     A, B = A - centre, B - centre
     left = np.column_stack([2 * A, -np.einsum("ij,ij->i", A, A), -np.ones(len(A))])
     right = np.column_stack([B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
-    left *= gamma
+    with np.errstate(over="ignore"):  # so far away that the kernel is 0 either way
+        left *= gamma
+    np.clip(left, -1e300, 1e300, out=left)
     if right[:, -1].max() * gamma > 1e8:  # rounding could make it large and positive
         return lambda rows, columns: np.minimum(left[rows] @ right[columns].T, 0)
     return lambda rows, columns: left[rows] @ right[columns].T

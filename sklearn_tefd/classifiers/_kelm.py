@@ -162,7 +162,8 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         """Add a batch of rows to a model with ``solver="landmark"``.
 
         The first batch fixes the scaling, gamma and landmarks, so it should be a
-        sample of all the data. The order of the later ones does not matter.
+        sample of all the data, with every class and at least ``n_landmarks`` rows.
+        The order of the later ones does not matter.
 
         Parameters
         ----------
@@ -171,7 +172,7 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         y : array-like of shape (n_samples,)
             Class labels.
         classes : array-like of shape (n_classes,), default=None
-            Every label that will occur; by default, those of the first batch.
+            Every label that will occur. The first batch must hold them all.
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 is the same as repeating the row.
 
@@ -185,9 +186,13 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
                 "class_weight='balanced' needs all the rows. Give partial_fit a dict."
             )
         if not self.__sklearn_is_fitted__():
-            return self._fit_rows(
-                read_training_rows(self, X, y, sample_weight, classes)
-            )
+            rows = read_training_rows(self, X, y, sample_weight, classes)
+            if len(absent := np.delete(rows.classes, rows.codes)):
+                raise ValueError(
+                    "The first batch fixes the scaling and the landmarks, so it needs "
+                    f"rows of every class; it lacks {absent.tolist()}."
+                )
+            return self._fit_rows(rows)
         if self.solver_ != "landmark":
             raise ValueError("partial_fit cannot add to a fit by the exact solver.")
         if classes is not None and not np.array_equal(

@@ -72,8 +72,8 @@ def read_training_rows(
     classes = encode_labels(y if classes is None else np.asarray(classes))[0]
     if len(unknown := np.setdiff1d(y, classes)):
         raise ValueError(
-            f"y holds {unknown.tolist()}, which are not among the classes. Give every "
-            "label as classes= in the first call of partial_fit."
+            f"y holds {unknown.tolist()}, which are not among the classes. The first "
+            "batch of partial_fit must hold every class."
         )
     codes = np.asarray(np.searchsorted(classes, y))
     weights = check_weights(sample_weight, len(y))

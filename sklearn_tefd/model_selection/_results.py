@@ -31,7 +31,7 @@ class Trial:
     def loss(self, metric: str, error_score: float) -> float:
         """Return what the optimiser minimises; NaN counts as the worst."""
         score = np.mean(self.scores(metric, error_score))
-        loss = -score + _TIE_BREAK * self.roughness * abs(score)
+        loss = -score + _TIE_BREAK * self.roughness * (abs(score) or 1e-100)
         return np.inf if np.isnan(loss) else float(loss)
 
 
@@ -58,6 +58,16 @@ def report_failures(trials: list[Trial]) -> None:
         FitFailedWarning,
         stacklevel=3,
     )
+
+
+def report_undefined(means: Array, trials: list[Trial]) -> None:
+    """Warn of scores that are NaN though the fit succeeded; raise if none is left."""
+    advice = "Does every fold hold the classes that the scorer needs?"
+    if np.isnan(means).all():
+        raise ValueError(f"No candidate has a score on every fold. {advice}")
+    outcomes = (outcome for trial in trials for outcome in trial.outcomes)
+    if any(np.isnan(list(outcome.test.values())).any() for outcome in outcomes):
+        warnings.warn(f"Some test scores are NaN. {advice}", stacklevel=4)
 
 
 def tabulate(trials: list[Trial], error_score: float, train: bool) -> dict[str, Any]:

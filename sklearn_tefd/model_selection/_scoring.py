@@ -1,5 +1,6 @@
 """One or several scorers behind one call."""
 
+from inspect import signature
 from typing import Any
 
 from sklearn.base import is_classifier
@@ -17,10 +18,22 @@ class Scoring:
             scoring = {name: name for name in scoring}
         self.estimator, self.scoring = estimator, scoring
         parts = scoring.values() if isinstance(scoring, dict) else [scoring]
+        self.callables = list(filter(callable, parts))
         # A user's own callable may look at the whole pipeline and its raw input.
-        self.needs_only_predictions = not any(map(callable, parts))
+        self.needs_only_predictions = not self.callables
         self.is_accuracy = scoring == "accuracy" or (
             scoring is None and is_classifier(estimator)
+        )
+
+    def takes_weights(self) -> bool:
+        """Tell whether the user's own scorers, if any, accept ``sample_weight``."""
+        return all(
+            any(
+                parameter.name == "sample_weight"
+                or parameter.kind is parameter.VAR_KEYWORD
+                for parameter in signature(scorer).parameters.values()
+            )
+            for scorer in self.callables
         )
 
     def by_name(self) -> Any:

@@ -1,5 +1,6 @@
 """Hyperparameter search by sparrows."""
 
+import warnings
 from numbers import Integral, Real
 from time import perf_counter
 from typing import Any, Self
@@ -28,6 +29,7 @@ from sklearn_tefd.model_selection._results import (
     Trial,
     metric_names,
     report_failures,
+    report_undefined,
     tabulate,
 )
 from sklearn_tefd.model_selection._scoring import Scoring
@@ -52,7 +54,8 @@ class AVSSASearchCV(BestEstimatorProxy):
     estimator : estimator
         The estimator or pipeline to tune.
     param_distributions : dict or list of dicts, default=None
-        For each parameter, a ``scipy.stats`` distribution or a list of choices.
+        For each parameter, a list of choices or a ``scipy.stats`` distribution, of
+        which ``ppf`` is used.
         ``None`` means a KELM's ``C``, ``gamma`` and ``scaling``.
     n_iter : int, default=60
         Number of different candidates to try. A space with no more is tried whole.
@@ -223,6 +226,7 @@ class AVSSASearchCV(BestEstimatorProxy):
             )
         report_failures(trials)
         self._record(trials, folds)
+        vars(self).pop("best_estimator_", None)  # from an earlier fit
         if self.refit:
             started = perf_counter()
             self.best_estimator_ = task.fit(self.best_params_, X, y, fit_params)
@@ -301,6 +305,12 @@ class AVSSASearchCV(BestEstimatorProxy):
             return routed.estimator.fit, routed.scorer.score, routed.splitter.split
         groups, weights = params.pop("groups", None), params.get("sample_weight")
         score_params = {} if weights is None else {"sample_weight": weights}
+        if score_params and not Scoring(self.estimator, self.scoring).takes_weights():
+            warnings.warn(
+                "The scorer takes no sample_weight, so scores are unweighted.",
+                stacklevel=3,
+            )
+            score_params = {}
         return params, score_params, {"groups": groups}
 
     def _splitter(self) -> Any:
@@ -371,9 +381,10 @@ class AVSSASearchCV(BestEstimatorProxy):
         results["n_resources"] = np.full(len(trials), n_rows)
         means = results[f"mean_test_{self._guiding_metric(names)}"]
 
+        report_undefined(means, trials)
         self.cv_results_ = results
         self.n_splits_ = len(folds)
-        self.multimetric_ = names != ["score"]
+        self.multimetric_ = names != ["score"] or isinstance(self.scoring, dict)
         self.convergence_ = np.fmax.accumulate(means)
         if callable(self.refit):
             self.best_index_ = int(self.refit(results))

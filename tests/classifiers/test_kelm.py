@@ -174,8 +174,10 @@ def test_partial_fit_solves_the_least_squares_problem_of_all_batches():
     design, among = (rbf_kernel(Z, model.X_fit_, gamma=0.1) for Z in (X, model.X_fit_))
     expected = np.linalg.solve(design.T @ design + among / 10, design.T @ coded(y))
     assert_allclose(model.dual_coef_, expected, atol=1e-8)
-    with pytest.raises(ValueError, match="classes="):
+    with pytest.raises(ValueError, match="every class"):
         model.partial_fit(X[:1], [7])
+    with pytest.raises(ValueError, match=r"lacks \[7\]"):
+        KELMClassifier(solver="landmark").partial_fit(X, y, classes=[0, 1, 2, 7])
 
 
 @pytest.mark.parametrize(

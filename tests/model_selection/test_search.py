@@ -201,3 +201,14 @@ def test_a_missing_or_bad_space_is_explained(space, message):
 def test_progress_bar(capsys):
     AVSSASearchCV(KELMClassifier(), n_iter=3, verbose=1).fit(X, y)
     assert "Search" in capsys.readouterr().err
+
+
+def test_scores_that_are_all_undefined_are_an_error():
+    with pytest.raises(ValueError, match="No candidate"):
+        AVSSASearchCV(TREE, {"max_depth": [1, 2]}, scoring=lambda *_: np.nan).fit(X, y)
+
+
+def test_weights_with_a_scorer_that_takes_none():
+    search = AVSSASearchCV(TREE, {"max_depth": [1]}, scoring=lambda m, X, y: 1.0)
+    with pytest.warns(UserWarning, match="unweighted"):
+        assert search.fit(X, y, sample_weight=1 + GROUPS).best_score_ == 1

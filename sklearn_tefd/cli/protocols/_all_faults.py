@@ -107,6 +107,9 @@ def _called_unknown(
     return {
         "of_its_alarms": np.mean(alarms == "unknown"),
         "of_known_faults": np.mean(status[~y_test.isin([0, fault])] == "unknown"),
+        "of_known_clear_faults": np.mean(
+            status[~y_test.isin([0, fault, *_FAULTS_THAT_BARELY_SHOW])] == "unknown"
+        ),
     }
 
 
