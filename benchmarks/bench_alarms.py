@@ -58,8 +58,8 @@ def drift():
     for half_life in (None, 200):
         monitor = DynamicMonitor(drift_half_life=half_life).fit(normal)
         print(
-            f"drift_half_life={half_life}: {alarms(monitor, drifting).mean():.1%} false "
-            f"alarms, {alarms(monitor, fouling)[y != 0].mean():.1%} of fouling alarmed"
+            f"drift_half_life={half_life}: {alarms(monitor, drifting).mean():.1%} "
+            f"false alarms, {alarms(monitor, fouling)[y != 0].mean():.1%} of fouling"
         )
 
 

@@ -51,9 +51,7 @@ def million():
             update(row)
         each = (process_time() - started) / 250_000
         resident = psutil.Process().memory_info().rss / 1e6
-        print(
-            f"{done:>9,} rows: {each * 1e6:.0f} us of CPU a row, {resident:.0f} MB resident"
-        )
+        print(f"{done:>9,} rows: {each * 1e6:.0f} us of CPU a row, {resident:.0f} MB")
 
 
 def time_fit(label, data):

@@ -93,9 +93,9 @@ class Timeline:
         jumps = (self.runs[1:] != self.runs[:-1]) | (np.diff(self.times) < 0)
         if jumps.mean() > 1 / 3 or (breaks[1:] >= START).mean() > 1 / 2:
             raise ShuffledRowsError(
-                "The rows look shuffled, reversed or thinned: most steps of their index "
-                "go backwards, change run or are far longer than usual. Restore time "
-                "order with X.sort_index(), and split with BlockedKFold or shuffle=False."
+                "The rows look shuffled, reversed or thinned: their index mostly "
+                "steps backwards, changes run or leaps. Restore time order with "
+                "X.sort_index(), and split with BlockedKFold or shuffle=False."
             )
 
 
@@ -143,7 +143,7 @@ def _check_pace(steps: Array, usual: float, is_clock: bool, state: State) -> Non
     if streaks.max() >= _LONGEST_ODD_PACE:
         step, unit = steps[steps != 0][streaks.argmax()], " s" if is_clock else ""
         raise ShuffledRowsError(
-            f"The rows are shuffled or come at another pace: steps such as {step:g}{unit}, "
+            f"The rows are shuffled or at another pace: a step is {step:g}{unit}, "
             f"where training had {usual:g}{unit}. Resample them, or fit at their pace."
         )
 

@@ -226,7 +226,7 @@ class AVSSASearchCV(BestEstimatorProxy):
             )
         report_failures(trials)
         self._record(trials, folds)
-        vars(self).pop("best_estimator_", None)  # from an earlier fit
+        self.__dict__.pop("best_estimator_", None)  # from an earlier fit
         if self.refit:
             started = perf_counter()
             self.best_estimator_ = task.fit(self.best_params_, X, y, fit_params)

@@ -127,7 +127,7 @@ class DiagnosisStream:
             values = np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
         if values.ndim > 2 or values.shape[-1:] != (model.n_features_in_,):
             raise ValueError(
-                f"Expected {model.n_features_in_} values a row; got shape {values.shape}."
+                f"Expected {model.n_features_in_} values; got shape {values.shape}."
             )
         if not len(values):
             raise ValueError("There are no rows to diagnose.")

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from sklearn_tefd._utils.progress import progress_bar
 from sklearn_tefd._utils.typing import Estimator
 from sklearn_tefd.cli.protocols import _all_faults, _models
 from sklearn_tefd.cli.protocols._per_fault import per_fault

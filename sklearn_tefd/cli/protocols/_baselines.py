@@ -66,7 +66,7 @@ class Gated(BaseEstimator):
 
 
 def log_scores(classifier: Estimator, X: pd.DataFrame) -> Array:
-    """Return a score per class, by the route that does not underflow if there is one."""
+    """Return a score per class, if possible by a route that does not underflow."""
     if hasattr(classifier, "decision_function") and len(classifier.classes_) > 2:
         return classifier.decision_function(X)
     return np.log(classifier.predict_proba(X).astype(np.float64) + 1e-300)
