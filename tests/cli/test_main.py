@@ -132,5 +132,5 @@ def test_the_demo_names_faults_and_clobbers_nothing(command):
     assert result.last.endswith(str(page.absolute()))
     assert Path("demo-report.html").read_text() == "mine"
     for fault in _demo._NAMES[1:]:
-        assert float(re.search(rf"{fault} +400 +\S+ +>?([\d.]+)%", result.out)[1]) > 70
+        assert float(re.search(rf"{fault} +800 +\S+ +>?([\d.]+)%", result.out)[1]) > 70
         assert fault in page.read_text(encoding="utf-8")
