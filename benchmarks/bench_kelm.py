@@ -1,7 +1,8 @@
 """The selector, KELM and its search beside their peers, on Tennessee Eastman.
 
 Name the rows to run: ``python benchmarks/bench_kelm.py landmarks``. These run only
-if named: ``large-search`` (minutes), ``large-search-seeds``, ``landmarks`` (11 GB).
+if named: ``large-search`` (minutes), ``large-search-seeds``, ``landmarks`` (11 GB)
+and ``headline``.
 """
 
 from functools import partial
@@ -31,6 +32,7 @@ from sklearn_tefd import (
     AVSSASearchCV,
     BlockedKFold,
     KELMClassifier,
+    Pipeline,
     XGBImportanceSelector,
 )
 from sklearn_tefd.datasets import fetch_tennessee_eastman
@@ -152,10 +154,20 @@ def landmarks():
     report(f"Landmark KELM, {len(X):,} rows", *times, target=2)
 
 
+def headline():
+    model = Pipeline([XGBImportanceSelector(), AVSSASearchCV(KELMClassifier())])
+    fit = partial(model.fit, *fetch_tennessee_eastman(return_X_y=True))
+    print(
+        "Headline pipeline, 22 classes: {:.0f} s, {:.0f} MB".format(
+            *seconds_and_megabytes(fit)
+        )
+    )
+
+
 if __name__ == "__main__":
     run_named(
         selector,
         fit_and_predict,
         small_search,
-        slow=(large_search, large_search_seeds, landmarks),
+        slow=(large_search, large_search_seeds, landmarks, headline),
     )
