@@ -6,7 +6,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -140,7 +140,7 @@ def test_groups_reach_the_splitter_also_nested(routing):
 
 @pytest.mark.parametrize(
     ("model", "space"),
-    [(KELMClassifier(), None), (LogisticRegression(), {"C": loguniform(0.01, 10)})],
+    [(KELMClassifier(), None), (RidgeClassifier(), {"alpha": loguniform(0.01, 10)})],
 )
 def test_n_jobs_changes_nothing_and_the_global_seed_is_untouched(model, space):
     before = np.random.get_state()  # noqa: NPY002
