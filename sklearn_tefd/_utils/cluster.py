@@ -5,20 +5,18 @@ including one that joins later or replaces a dead one. joblib would scatter it a
 each batch, and scattered data is lost with the worker that holds it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from itertools import starmap
-from typing import Any, TypeAlias
+from typing import Any
 from uuid import uuid4
 
 import cloudpickle
 from distributed import WorkerPlugin, get_worker
 from sklearn import config_context, get_config
 
-Jobs: TypeAlias = Iterable[tuple[Any, ...]]
-Map: TypeAlias = Callable[[Jobs], Iterator[Any]]
-"""Calls one function on each tuple of arguments, and yields the results in order."""
+from sklearn_tefd._utils.typing import Jobs, Map
 
 _LARGEST_MESSAGE = 2e9  # bytes that Dask accepts in one piece
 

@@ -1,63 +1,77 @@
-"""Jobs that run on threads, unless joblib has been told to send them elsewhere."""
+"""Where jobs run: on threads, through joblib, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
-from joblib.parallel import get_active_backend
+from joblib.parallel import ThreadingBackend, get_active_backend
+from sklearn import config_context, get_config
+from sklearn.utils.parallel import Parallel, delayed
 
-from sklearn_tefd._utils.threads import claim_cores
+from sklearn_tefd._utils.threads import thread_pool
+from sklearn_tefd._utils.typing import Jobs, Map
 
 Result = TypeVar("Result")
 
 
-def uses_dask() -> bool:
-    """Tell whether ``joblib.parallel_config(backend="dask")`` is in force."""
-    return hasattr(get_active_backend()[0], "client")
+@contextmanager
+def workers(
+    function: Callable[..., Any], n_jobs: int | None, *, releases_gil: bool
+) -> Iterator[Map]:
+    """Set up the workers of a function, for any number of rounds of jobs.
+
+    Bind to it the data that the jobs share, which Dask then sends only once.
+    ``n_jobs=None`` follows ``joblib.parallel_config``. Without that it means every
+    core if the function releases the GIL, and otherwise one job.
+    """
+    backend = get_active_backend()[0]
+    if _is_dask(backend):
+        from sklearn_tefd._utils.cluster import on_workers  # Dask is optional
+
+        with on_workers(backend, function) as run:
+            yield run
+    elif releases_gil and type(backend).__module__.startswith("joblib."):
+        # joblib's own backends are all local, where threads can share the data.
+        with _on_threads(function, n_jobs) as run:
+            yield run
+    else:
+        return_as = "generator" if backend.supports_return_generator else "list"
+        with Parallel(n_jobs, return_as=return_as) as parallel:
+            yield lambda jobs: parallel(delayed(function)(*job) for job in jobs)
 
 
-def hold_on_dask(function: Callable[..., Any]) -> AbstractContextManager[Any]:
-    """Send a function and its data once, and give a map of it over argument tuples."""
-    from sklearn_tefd._utils.cluster import on_workers  # Dask is optional
-
-    return on_workers(get_active_backend()[0], function)
-
-
-def run_on_dask(
-    function: Callable[..., Result], arguments: Iterable[tuple[Any, ...]]
-) -> Iterator[Result]:
-    """Yield each job's result. An argument that all jobs have is sent only once."""
-    jobs = list(arguments)
-    shared = {
-        position: values[0]
-        for position, values in enumerate(zip(*jobs, strict=True))
-        if len(jobs) > 1 and all(value is values[0] for value in values)
-    }
-
-    def complete(*job: Any) -> Result:
-        return function(*(shared.get(at, value) for at, value in enumerate(job)))
-
-    with hold_on_dask(complete) as run:
-        yield from run(
-            [None if at in shared else value for at, value in enumerate(job)]
-            for job in jobs
-        )
+def count_threads(n_jobs: int | None) -> int | None:
+    """Return what ``n_jobs`` or else joblib's setting asks for; ``None`` if neither."""
+    backend, configured = get_active_backend()
+    if n_jobs is None and not _is_dask(backend):  # whose setting counts its workers
+        n_jobs = configured
+    return None if n_jobs is None else ThreadingBackend().effective_n_jobs(n_jobs)
 
 
 def run_jobs(
     function: Callable[..., Result],
-    arguments: Iterable[tuple[Any, ...]],
+    jobs: Jobs,
     n_jobs: int | None,
+    *,
+    releases_gil: bool,
 ) -> list[Result]:
-    """Call a function that releases the GIL on each tuple of arguments.
+    """Run a single round of jobs on :func:`workers`."""
+    with workers(function, n_jobs, releases_gil=releases_gil) as run:
+        return list(run(jobs))
 
-    ``n_jobs=None`` follows ``joblib.parallel_config``, and takes all cores without it.
-    """
-    if uses_dask():
-        return list(run_on_dask(function, arguments))
-    with claim_cores() as n_cores:
-        if n_jobs is None:
-            n_jobs = get_active_backend()[1] or n_cores
-        parallel = Parallel(n_jobs, prefer="threads")
-        return parallel(delayed(function)(*each) for each in arguments)
+
+def _is_dask(backend: Any) -> bool:
+    return hasattr(backend, "client")
+
+
+@contextmanager
+def _on_threads(function: Callable[..., Any], n_jobs: int | None) -> Iterator[Map]:
+    # Not joblib's threads, which it polls only every 10 ms.
+    config = get_config()
+
+    def run(job: tuple[Any, ...]) -> Any:
+        with config_context(**config):
+            return function(*job)
+
+    with thread_pool(count_threads(n_jobs)) as pool_map:
+        yield lambda jobs: pool_map(run, jobs)

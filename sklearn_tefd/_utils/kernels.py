@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -31,14 +32,9 @@ def exponent_tiles(A: Array, B: Array, gamma: float) -> Tiles:
     return lambda rows, columns: left[rows] @ right[columns].T
 
 
-def rbf_tiles(exponents: Tiles) -> Tiles:
-    """Return tiles of the exponential of freshly computed tiles."""
-
-    def tile(rows: slice, columns: slice) -> Array:
-        exponent = exponents(rows, columns)
-        return np.exp(exponent, out=exponent)
-
-    return tile
+def _exponential(exponents: Tiles, rows: slice, columns: slice) -> Array:
+    exponent = exponents(rows, columns)
+    return np.exp(exponent, out=exponent)
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class Kernel:
     def tiles(self, A: Array, B: Array) -> Tiles:
         """Return tiles of the kernel between the rows of A and the rows of B."""
         if self.function == "rbf":
-            return rbf_tiles(exponent_tiles(A, B, self.gamma))
+            return partial(_exponential, exponent_tiles(A, B, self.gamma))
         if self.function == "precomputed":
             return lambda rows, columns: A[rows, columns]
         return lambda rows, columns: self._between(A[rows], B[columns])

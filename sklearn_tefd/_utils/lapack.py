@@ -5,6 +5,7 @@ They call the same routines, through the pointers that scipy publishes for Cytho
 
 import ctypes
 from functools import cache
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -26,19 +27,43 @@ def _routine(name: str) -> Any:
     return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
+def _reference(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return ctypes.c_void_p(value.ctypes.data)
+    # Little-endian, so a build with 32-bit integers reads the same number.
+    return ctypes.byref(ctypes.c_int64(value)) if isinstance(value, int) else value
+
+
 def _call(name: str, matrix: Array, *arguments: Any) -> None:
     """Call the routine for ``matrix``'s type, passing everything by reference."""
-    if not matrix.flags.f_contiguous or matrix.shape[0] != matrix.shape[1]:
-        raise ValueError("LAPACK needs a square matrix in Fortran order.")
-
-    def reference(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            return ctypes.c_void_p(value.ctypes.data)
-        # Little-endian, so a build with 32-bit integers reads the same number.
-        return ctypes.byref(ctypes.c_int64(value)) if isinstance(value, int) else value
-
+    if not matrix.flags.f_contiguous:
+        raise ValueError("LAPACK needs a matrix in Fortran order.")
     prefix = {"f": "s", "d": "d"}[matrix.dtype.char]
-    _routine(prefix + name)(*map(reference, arguments))
+    _routine(prefix + name)(*map(_reference, arguments))
+
+
+def pack(matrix: Array) -> Array:
+    """Return the lower triangle, column after column."""
+    n = len(matrix)
+    packed = np.empty(n * (n + 1) // 2, matrix.dtype)
+    _call("trttp", matrix, b"L", n, matrix, n, packed, 0)
+    return packed
+
+
+def unpack(packed: Array) -> Array:
+    """Undo :func:`pack`; the upper triangle may hold anything."""
+    n = isqrt(2 * len(packed))
+    matrix = np.empty((n, n), packed.dtype, order="F")
+    _call("tpttr", packed, b"L", n, packed, matrix, n, 0)
+    return matrix
+
+
+def multiply_packed(packed: Array, column: Array) -> Array:
+    """Multiply one column by the symmetric matrix with this packed triangle."""
+    column = np.ascontiguousarray(column, packed.dtype)
+    product, one = np.zeros(column.shape, packed.dtype), np.ones(1, packed.dtype)
+    _call("spmv", packed, b"L", len(column), one, packed, column, 1, one, product, 1)
+    return product
 
 
 def factor_in_place(matrix: Array) -> bool:
@@ -50,7 +75,7 @@ def factor_in_place(matrix: Array) -> bool:
 
 def solve_factored(factor: Array, targets: Array) -> Array:
     """Solve for each column of ``targets``, in the factor's precision."""
-    solution = np.array(targets, factor.dtype, order="F").reshape(len(factor), -1)
+    solution = np.array(targets, factor.dtype, order="F")
     n, n_columns = solution.shape
     if n_columns == 1:  # several times faster than the general routine
         for transpose in (b"N", b"T"):
@@ -58,11 +83,3 @@ def solve_factored(factor: Array, targets: Array) -> Array:
     else:
         _call("potrs", factor, b"L", n, n_columns, factor, n, solution, n, 0)
     return solution
-
-
-def multiply_symmetric(matrix: Array, column: Array) -> Array:
-    """Multiply one column by the symmetric matrix with this lower triangle."""
-    n, column = len(matrix), np.ascontiguousarray(column, matrix.dtype)
-    product, one = np.zeros_like(column), np.ones(1, matrix.dtype)
-    _call("symv", matrix, b"L", n, one, matrix, n, column, 1, one, product, 1)
-    return product

@@ -1,11 +1,12 @@
 """Work cut into blocks, and blocks run on threads."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -53,17 +54,48 @@ def claim_cores() -> Iterator[int]:
         _cores_in_use.release()
 
 
-def thread_map(
+@contextmanager
+def thread_pool(n_threads: int | None = None) -> Iterator[Callable[..., list[Any]]]:
+    """Yield a map for functions that release the GIL, with one BLAS thread each."""
+    with claim_cores() as n_cores:
+        n_threads = n_threads or n_cores
+        with ThreadPoolExecutor(n_threads) as helpers:
+            yield partial(_share_out, helpers, n_threads - 1)
+
+
+def _share_out(
+    helpers: ThreadPoolExecutor,
+    n_helpers: int,
     function: Callable[[Item], Result],
-    items: Sequence[Item],
-    n_threads: int | None = None,
+    items: Iterable[Item],
 ) -> list[Result]:
-    """Apply a function that releases the GIL to each item, one BLAS thread each."""
+    """Work beside the helpers; ``Executor.map`` would wake us after every item."""
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    position, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[position] = function(item)
+        finally:
+            waiting.clear()  # an error or an interrupt stops the others too
+
+    helping = [helpers.submit(work) for _ in range(min(n_helpers, len(results) - 1))]
+    work()
+    for helper in helping:
+        helper.result()
+    return results
+
+
+def thread_map(
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
+    """Apply a function to each item, on a :func:`thread_pool` if there are several."""
     if len(items) < 2:
         return [function(item) for item in items]
-    with claim_cores() as n_cores:
-        n_threads = min(n_threads or n_cores, len(items))
-        if n_threads == 1:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(n_threads) as pool:
-            return list(pool.map(function, items))
+    with thread_pool() as pool_map:
+        return pool_map(function, items)

@@ -1,5 +1,6 @@
 """Names for the types that recur in signatures."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +15,13 @@ Data: TypeAlias = Any
 Estimator: TypeAlias = Any
 """A scikit-learn estimator, whose methods depend on its parameters."""
 
-Seed: TypeAlias = int | np.random.RandomState | None
+Jobs: TypeAlias = Iterable[tuple[Any, ...]]
+"""The arguments of each call of one function."""
+
+Map: TypeAlias = Callable[[Jobs], Iterable[Any]]
+"""Runs jobs, and gives their results in order."""
+
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 State: TypeAlias = dict[str, Any]
 """What a causal computation carries from one batch of rows to the next."""

@@ -20,7 +20,6 @@ from sklearn_tefd._utils.validation import (
     make_rng,
     validate_new_rows,
 )
-from sklearn_tefd.classifiers._kelm_exact import solve_exact
 from sklearn_tefd.classifiers._kelm_landmark import (
     accumulate,
     choose_landmarks,
@@ -290,11 +289,7 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         return "landmark"
 
     def _solve_exactly(self, rows: TrainingRows, scaling: str | None) -> None:
-        tiles, ridge = rows.tiles(self._kernel(), scaling), 1 / (self.C * rows.weights)
-        if len(rows.classes) == 2:  # the two columns are opposites
-            solution = solve_exact(tiles, ridge, rows.targets()[:, 1:]) * [-1, 1]
-        else:
-            solution = solve_exact(tiles, ridge, rows.targets())
+        solution = rows.solve(self._kernel(), scaling, self.C)
         if self.kernel == "precomputed":  # it has columns for rows of weight 0 too
             self.X_fit_ = np.empty((len(rows.used), 0))
             self.dual_coef_ = np.zeros((len(rows.used), len(rows.classes)))

@@ -9,14 +9,15 @@ from scipy.linalg import lapack
 from sklearn_tefd._utils.kernels import TILE_COLUMNS, TILE_ROWS, Tiles
 from sklearn_tefd._utils.lapack import (
     factor_in_place,
-    multiply_symmetric,
+    multiply_packed,
+    pack,
     solve_factored,
+    unpack,
 )
 from sklearn_tefd._utils.threads import claim_cores, slices, thread_map
 from sklearn_tefd._utils.typing import Array
 
-_HOLD_UP_TO = 1500  # rows whose float64 matrix is cheaper to keep than to recompute
-_ONE_TILE_UP_TO = 1000  # few, long calls let the threads of a search overlap
+HOLD_UP_TO = 1500  # rows whose float64 matrix is cheaper to keep than to recompute
 _TOLERANCE = 1e-10
 _MAX_REFINEMENTS = 8
 _N_PARTIAL_SUMS = 8  # fixed, so that rounding does not depend on the thread count
@@ -26,12 +27,31 @@ def solve_exact(
     tiles: Tiles, ridge: Array, targets: Array, refine: bool = True
 ) -> Array:
     """Return A to float64 accuracy, by way of a float32 factor where that pays."""
-    if len(ridge) > _HOLD_UP_TO:
-        solution = _solve_large(tiles, ridge, targets, refine)
-    else:
-        with claim_cores():  # waking BLAS's threads can take longer than the solve
-            solution = _solve_small(tiles, ridge, targets, refine)
-    return _solve_indefinite(tiles, ridge, targets) if solution is None else solution
+    if (n := len(ridge)) <= HOLD_UP_TO:
+        matrix = np.ascontiguousarray(tiles(slice(n), slice(n)), np.float64)
+        return solve_packed(pack(matrix.T), ridge, targets, refine)
+    solution = _solve_large(tiles, ridge, targets, refine)
+    if solution is None:
+        return _solve_indefinite(_lower_triangle(tiles, ridge, np.float64), targets)
+    return solution
+
+
+def solve_packed(
+    packed: Array, ridge: Array, targets: Array, refine: bool = True
+) -> Array:
+    """Do as :func:`solve_exact` for a packed K, which it overwrites."""
+    diagonal = len(packed) - np.arange(1, len(ridge) + 1).cumsum()[::-1]
+    packed[diagonal] += _at_least_rounding(ridge, packed[diagonal])
+    solution = None
+    with claim_cores():  # waking BLAS's threads can take longer than the solve
+        if refine and targets.shape[1] == 1:  # with more columns it is the slower way
+            with np.errstate(over="ignore"):  # float64 then takes over
+                rough = unpack(packed.astype(np.float32))
+            multiply = partial(multiply_packed, packed)
+            solution = _solve_by_refinement(rough, multiply, targets)
+        if solution is None:
+            solution = _solve_directly(unpack(packed), targets)
+    return _solve_indefinite(unpack(packed), targets) if solution is None else solution
 
 
 def _solve_large(
@@ -47,21 +67,6 @@ def _solve_large(
         if solution is not None:
             return solution
     return _solve_directly(_lower_triangle(tiles, ridge, np.float64), targets)
-
-
-def _solve_small(
-    tiles: Tiles, ridge: Array, targets: Array, refine: bool
-) -> Array | None:
-    matrix = _lower_triangle(tiles, ridge, np.float64)
-    if refine and targets.shape[1] == 1:  # more columns make refining the slower way
-        with np.errstate(all="ignore"):  # the other triangle may hold anything
-            rough = matrix.astype(np.float32)
-        solution = _solve_by_refinement(
-            rough, partial(multiply_symmetric, matrix), targets
-        )
-        if solution is not None:
-            return solution
-    return _solve_directly(matrix, targets)
 
 
 def _solve_directly(matrix: Array, targets: Array) -> Array | None:
@@ -91,14 +96,10 @@ def _solve_by_refinement(
     return None
 
 
-def _solve_indefinite(tiles: Tiles, ridge: Array, targets: Array) -> Array:
+def _solve_indefinite(matrix: Array, targets: Array) -> Array:
     """Solve for a user's kernel that is not positive definite."""
     *_, solution, singular = lapack.dsysv(
-        _lower_triangle(tiles, ridge, np.float64),
-        targets,
-        lwork=64 * len(ridge),
-        lower=True,
-        overwrite_a=True,
+        matrix, targets, lwork=64 * len(matrix), lower=True, overwrite_a=True
     )
     if singular or not np.isfinite(solution).all():
         raise ValueError("The kernel matrix plus I/C is singular. Try another C.")
@@ -115,23 +116,24 @@ def _strip(rows: slice, n: int) -> Iterator[slice]:
 def _lower_triangle(tiles: Tiles, ridge: Array, dtype: type) -> Array:
     """Return the system in LAPACK's order, of which only one triangle is set."""
     n = len(ridge)
+    matrix: Array = np.empty((n, n), dtype)
 
     def fill(rows: slice) -> None:
         with np.errstate(over="ignore"):  # too large for float32: float64 takes over
             for columns in _strip(rows, n):
                 matrix[rows, columns] = tiles(rows, columns)
 
-    if n <= _ONE_TILE_UP_TO:
-        matrix = np.require(tiles(slice(n), slice(n)), dtype, ["C", "O", "W"])
-    else:
-        matrix = np.empty((n, n), dtype)
-        thread_map(fill, slices(n, TILE_ROWS))
+    thread_map(fill, slices(n, TILE_ROWS))
     diagonal = matrix.reshape(-1)[:: n + 1]
-    # A ridge below rounding would leave duplicate rows exactly singular.
-    rounding = np.finfo(np.float64).eps * np.abs(diagonal).sum(dtype=np.float64)
     with np.errstate(over="ignore"):
-        diagonal += np.maximum(ridge, rounding)
+        diagonal += _at_least_rounding(ridge, diagonal)
     return matrix.T
+
+
+def _at_least_rounding(ridge: Array, diagonal: Array) -> Array:
+    """A smaller ridge would leave duplicate rows exactly singular."""
+    rounding = np.finfo(np.float64).eps * np.abs(diagonal).sum(dtype=np.float64)
+    return np.maximum(ridge, rounding)
 
 
 def _multiply(tiles: Tiles, vectors: Array) -> Array:

@@ -1,13 +1,15 @@
 """A KELM's validated training rows, and what its candidates can share about them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from sklearn_tefd._utils.kernels import Kernel, Tiles
+from sklearn_tefd._utils.kernels import Kernel
 from sklearn_tefd._utils.labels import encode_labels
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import check_real, check_weights, validate_labelled
+from sklearn_tefd.classifiers._kelm_exact import solve_exact
 from sklearn_tefd.classifiers._kelm_scaling import (
     apply_scaling,
     fit_scaling,
@@ -45,14 +47,25 @@ class TrainingRows:
             self._scaled[name] = apply_scaling(self.X, *self.scaling(name))
         return self._scaled[name]
 
-    def tiles(self, kernel: Kernel, scaling: str | None) -> Tiles:
-        """Return the kernel among the rows."""
-        X = self.X if kernel.function == "precomputed" else self.scaled(scaling)
-        return kernel.tiles(X, X)
+    def solve(self, kernel: Kernel, scaling: str | None, C: float) -> Array:
+        """Return the exact coefficients, a column per class."""
+        solution = self._solve(kernel, scaling, 1 / (C * self.weights), self._goals)
+        return np.hstack([-solution, solution]) if len(self.classes) == 2 else solution
 
     def scale_gamma(self, name: str | None) -> float:
         """Return what ``gamma="scale"`` means under the named scaling."""
         return scale_gamma(self.X, self.weights, *self.scaling(name))
+
+    @cached_property
+    def _goals(self) -> Array:
+        """The targets to solve for. Those of two classes are opposites."""
+        return self.targets()[:, int(len(self.classes) == 2) :].copy()
+
+    def _solve(
+        self, kernel: Kernel, scaling: str | None, ridge: Array, targets: Array
+    ) -> Array:
+        X = self.X if kernel.function == "precomputed" else self.scaled(scaling)
+        return solve_exact(kernel.tiles(X, X), ridge, targets)
 
 
 def read_training_rows(

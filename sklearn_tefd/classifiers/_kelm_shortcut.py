@@ -8,12 +8,12 @@ import numpy as np
 from scipy.stats import loguniform
 from sklearn.base import clone
 
-from sklearn_tefd._utils.kernels import Kernel, Tiles, exponent_tiles, rbf_tiles
+from sklearn_tefd._utils.kernels import Kernel, exponent_tiles
+from sklearn_tefd._utils.lapack import pack
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import validate_new_rows
+from sklearn_tefd.classifiers._kelm_exact import HOLD_UP_TO, solve_packed
 from sklearn_tefd.classifiers._kelm_rows import TrainingRows, read_training_rows
-
-_MOST_KEPT_DISTANCES = 1500**2  # beyond this the factorisation dwarfs them
 
 
 @dataclass
@@ -51,12 +51,17 @@ class _SharedRows(TrainingRows):
 
     _exponents: dict[str | None, Array] = field(default_factory=dict)
 
-    def tiles(self, kernel: Kernel, scaling: str | None) -> Tiles:
+    def _solve(
+        self, kernel: Kernel, scaling: str | None, ridge: Array, targets: Array
+    ) -> Array:
         if not _keeps_distances(kernel, len(self.X), len(self.X)):
-            return super().tiles(kernel, scaling)
+            return super()._solve(kernel, scaling, ridge, targets)
         if scaling not in self._exponents:
-            self._exponents[scaling] = _exponents(*[self.scaled(scaling)] * 2)
-        return _rbf(self._exponents[scaling], kernel.gamma)
+            X = self.scaled(scaling)
+            self._exponents[scaling] = pack(_exponents(X, X).T)
+        return solve_packed(
+            _rbf(self._exponents[scaling], kernel.gamma), ridge, targets
+        )
 
 
 @dataclass
@@ -83,18 +88,20 @@ class KELMFold:
         if model.scaling not in self._test_exponents:
             scaled = model._scale(validate_new_rows(model, X))
             self._test_exponents[model.scaling] = _exponents(scaled, model.X_fit_)
-        tiles = _rbf(self._test_exponents[model.scaling], kernel.gamma)
-        outputs = tiles(slice(None), slice(None)) @ model.dual_coef_
+        outputs = (
+            _rbf(self._test_exponents[model.scaling], kernel.gamma) @ model.dual_coef_
+        )
         return model.classes_[outputs.argmax(axis=1)]
 
 
 def _keeps_distances(kernel: Kernel, n_rows: int, n_columns: int) -> bool:
-    return kernel.function == "rbf" and n_rows * n_columns <= _MOST_KEPT_DISTANCES
+    return kernel.function == "rbf" and n_rows * n_columns <= HOLD_UP_TO**2
 
 
 def _exponents(A: Array, B: Array) -> Array:
     return np.minimum(exponent_tiles(A, B, 1.0)(slice(None), slice(None)), 0)
 
 
-def _rbf(exponents: Array, gamma: float) -> Tiles:
-    return rbf_tiles(lambda rows, columns: gamma * exponents[rows, columns])
+def _rbf(exponents: Array, gamma: float) -> Array:
+    values = gamma * exponents
+    return np.exp(values, out=values)

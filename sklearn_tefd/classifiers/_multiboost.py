@@ -2,7 +2,8 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,6 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_tefd._utils.distinct import drop_weightless, merge_copies
@@ -65,7 +65,7 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     n_jobs : int, default=None
         Number of sub-committees fitted at once; it does not change the model. ``None``
         follows :func:`joblib.parallel_config`, and otherwise means all cores for ENNs
-        and one job for other members.
+        and one job for other members; see :ref:`threads`.
     random_state : int, RandomState instance or None, default=0
         Seeds the weights, the resamples and every member.
 
@@ -74,7 +74,8 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The class labels.
     estimators_ : list of classifiers
-        The members. Their labels are positions in ``classes_``.
+        The members. As in scikit-learn's ensembles they are fitted on arrays, and
+        their labels are positions in ``classes_``.
     estimator_weights_ : ndarray of shape (n_members,)
         Each member's vote.
     estimator_errors_ : ndarray of shape (n_members,)
@@ -145,12 +146,12 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         )
         sizes = committee_sizes(self.n_estimators)
         rngs = make_rng(self.random_state).spawn(len(sizes))
-        committees = self._run(
-            booster.grow,
-            [
-                (X, codes, weights, size, i == 0, rngs[i])
-                for i, size in enumerate(sizes)
-            ],
+        committees = run_jobs(
+            partial(booster.grow, X, codes, weights),
+            [(size, i == 0, rngs[i]) for i, size in enumerate(sizes)],
+            self.n_jobs,
+            # Other members may hold the GIL, or share a global seed as liblinear does.
+            releases_gil=isinstance(self._member(), ENNClassifier),
         )
         members = self._voters([member for each in committees for member in each])
 
@@ -264,14 +265,6 @@ class MultiBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 'Use weighting="resample".'
             )
         return self.weighting == "resample"
-
-    def _run(
-        self, function: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]
-    ) -> list[Any]:
-        if isinstance(self._member(), ENNClassifier):
-            return run_jobs(function, arguments, self.n_jobs)
-        # Other members may hold the GIL, or share a global seed as liblinear does.
-        return Parallel(self.n_jobs)(delayed(function)(*each) for each in arguments)
 
     def _voters(self, members: list[Member]) -> list[Member]:
         if voters := [member for member in members if member.vote]:

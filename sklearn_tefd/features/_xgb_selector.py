@@ -8,6 +8,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from sklearn_tefd._utils.jobs import count_threads
 from sklearn_tefd._utils.labels import encode_labels
 from sklearn_tefd._utils.typing import Array, Data, Seed
 from sklearn_tefd._utils.validation import (
@@ -16,6 +17,9 @@ from sklearn_tefd._utils.validation import (
     make_rng,
     validate_labelled,
 )
+
+# Below this, threads gain nothing, and on a busy machine they spin for each other.
+_FEWEST_CELLS_FOR_THREADS = 20_000
 
 
 def select_by_importance(
@@ -67,7 +71,8 @@ class XGBImportanceSelector(SelectorMixin, BaseEstimator):
     colsample_bytree : float, default=0.5
         Share of the features that each tree sees.
     n_jobs : int, default=None
-        Number of XGBoost's threads; ``None`` means all cores.
+        Number of XGBoost's threads. ``None`` follows :func:`joblib.parallel_config`,
+        and otherwise means all cores; see :ref:`threads`. A small table gets one.
     random_state : int, RandomState instance or None, default=0
         Seeds the trees' draws of rows and features.
 
@@ -147,7 +152,9 @@ class XGBImportanceSelector(SelectorMixin, BaseEstimator):
             learning_rate=self.learning_rate,
             subsample=self.subsample,
             colsample_bytree=self.colsample_bytree,
-            n_jobs=self.n_jobs,
+            n_jobs=1
+            if X.size < _FEWEST_CELLS_FOR_THREADS
+            else count_threads(self.n_jobs),
             random_state=int(make_rng(self.random_state).integers(2**31)),
         ).fit(X, encode_labels(y)[1])
 

@@ -7,13 +7,9 @@ from itertools import product
 from time import perf_counter
 from typing import Any, TypeAlias
 
-import joblib
 import numpy as np
-from sklearn import config_context, get_config
-from sklearn.utils.parallel import Parallel, delayed
 
-from sklearn_tefd._utils.jobs import hold_on_dask, uses_dask
-from sklearn_tefd._utils.threads import thread_map
+from sklearn_tefd._utils.jobs import workers
 from sklearn_tefd._utils.typing import Array
 from sklearn_tefd.model_selection._folds import Fold, Outcome, SharedFold
 from sklearn_tefd.model_selection._results import Trial
@@ -33,26 +29,9 @@ def _evaluate(folds: Sequence[Fold], params: dict[str, Any], fold: int) -> Outco
 @contextmanager
 def evaluator(folds: Sequence[Fold], n_jobs: int | None) -> Iterator[Evaluate]:
     """Set up the workers for a whole search."""
-    if uses_dask():
-        with hold_on_dask(partial(_evaluate, folds)) as run:
-            yield lambda batch: list(run(product(batch, range(len(folds)))))
-    elif isinstance(folds[0], SharedFold):
-        # Shared folds release the GIL, and threads let them share their work.
-        n_threads = None if n_jobs is None else joblib.effective_n_jobs(n_jobs)
-        config = get_config()
-
-        def on_thread(job: tuple[dict[str, Any], Fold]) -> Outcome:
-            with config_context(**config):
-                return job[1].evaluate(job[0])
-
-        yield lambda batch: thread_map(
-            on_thread, list(product(batch, folds)), n_threads
-        )
-    else:
-        with Parallel(n_jobs=n_jobs) as parallel:
-            yield lambda batch: parallel(
-                delayed(fold.evaluate)(params) for params, fold in product(batch, folds)
-            )
+    shared = any(isinstance(fold, SharedFold) for fold in folds)
+    with workers(partial(_evaluate, folds), n_jobs, releases_gil=shared) as run:
+        yield lambda batch: list(run(product(batch, range(len(folds)))))
 
 
 class Trials:

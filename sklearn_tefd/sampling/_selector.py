@@ -68,7 +68,8 @@ class APSampleSelector(BaseEstimator):
         linear in the rows and memory is bounded.
     n_jobs : int, default=None
         Number of blocks clustered at once; it does not change the result. ``None``
-        follows :func:`joblib.parallel_config`, and otherwise means all cores.
+        follows :func:`joblib.parallel_config`, and otherwise means all cores; see
+        :ref:`threads`.
 
     Attributes
     ----------
@@ -171,6 +172,7 @@ class APSampleSelector(BaseEstimator):
                 for rows, quota in zip(blocks, quotas, strict=True)
             ),
             self.n_jobs,
+            releases_gil=True,
         )
         self._store(blocks, selections, first, places)
         if n_unsettled := sum(not each.converged for each in selections):

@@ -1,5 +1,6 @@
 """Protocols in which one model faces every fault."""
 
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -95,12 +96,13 @@ def unknown(name: str, model: Estimator, settings: Settings) -> pd.DataFrame:
     left_out = sorted(set(settings.faults()) - _FAULTS_THAT_BARELY_SHOW)
     if not left_out:
         raise ValueError("Faults 3, 9, 15 and 21 barely show, and are not left out.")
-    jobs = {fault: (model, fault, *rows) for fault in left_out}
-    return with_mean(settings.tabulate(name, _called_unknown, jobs))
+    measure = partial(_called_unknown, model, *rows)
+    jobs = {fault: (fault,) for fault in left_out}
+    return with_mean(settings.tabulate(name, measure, jobs))
 
 
 def _called_unknown(
-    model: Estimator, fault: int, X: Data, y: Data, X_test: Data, y_test: Data
+    model: Estimator, X: Data, y: Data, X_test: Data, y_test: Data, fault: int
 ) -> dict[str, float]:
     status = clone(model).fit(X[y != fault], y[y != fault]).diagnose(X_test)["status"]
     alarms = status[(y_test == fault) & (status != "normal")]

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.utils.parallel import Parallel, delayed
 
-from sklearn_tefd._utils.jobs import run_on_dask, uses_dask
+from sklearn_tefd._utils.jobs import workers
 from sklearn_tefd._utils.progress import progress_bar
 
 
@@ -31,14 +30,9 @@ class Settings:
     def tabulate(
         self, label: str, measure: Callable[..., Any], jobs: dict[Any, tuple[Any, ...]]
     ) -> pd.DataFrame:
-        """Return a row of measures for each job, computed through joblib."""
-        if uses_dask():
-            results = run_on_dask(measure, jobs.values())
-        else:
-            results = Parallel(self.n_jobs, return_as="generator")(
-                delayed(measure)(*arguments) for arguments in jobs.values()
-            )
-        rows = list(progress_bar(results, label=label, total=len(jobs)))
+        """Return a row of measures for each job."""
+        with workers(measure, self.n_jobs, releases_gil=False) as run:
+            rows = list(progress_bar(run(jobs.values()), label=label, total=len(jobs)))
         return pd.DataFrame(rows, index=list(jobs))
 
 
