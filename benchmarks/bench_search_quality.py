@@ -134,7 +134,8 @@ def swarm(name, objective, space, seed):
 SEARCHES = {  # each with the package that it needs
     "avssa": (avssa, None),
     "avssa-120": (partial(avssa, n_iter=2 * BUDGET), None),
-    "plain-ssa": (partial(avssa, mutation_rate=0), None),
+    "paper-moves": (partial(avssa, n_proposals=1), None),
+    "plain-ssa": (partial(avssa, n_proposals=1, mutation_rate=0), None),
     "random": (randomized, None),
     "halving": (halving, None),
     "optuna-tpe": (partial(one_at_a_time, tpe), "optuna"),

@@ -61,8 +61,8 @@ def _name_steps(steps: Any) -> Any:
 def make_xgb_avssa_kelm(*, random_state: Seed = 0) -> Pipeline:
     """Return the XGB-AVSSA-KELM pipeline with its paper's settings.
 
-    The flock has 70% producers and 20% scouts, and tunes only ``C`` and ``gamma``
-    of a KELM on standardised columns.
+    The flock has 70% producers and 20% scouts, makes each move as it is drawn, and
+    tunes only ``C`` and ``gamma`` of a KELM on standardised columns.
 
     Parameters
     ----------
@@ -87,6 +87,7 @@ def make_xgb_avssa_kelm(*, random_state: Seed = 0) -> Pipeline:
         {"C": loguniform(1e-2, 1e4), "gamma": loguniform(1e-3, 10)},
         producer_share=0.7,
         scout_share=0.2,
+        n_proposals=1,
         random_state=random_state,
     )
     return Pipeline([XGBImportanceSelector(random_state=random_state), search])
@@ -104,8 +105,8 @@ def make_mdpap_mbenn(
     Parameters
     ----------
     n_components : int or None, default=27
-        Dimension of the projection; the paper takes 27 on Tennessee Eastman. ``None``
-        keeps every dimension. It must not exceed the number of columns.
+        Greatest dimension of the projection; the paper takes 27 on Tennessee Eastman.
+        ``None`` keeps every dimension.
     random_state : int, RandomState instance or None, default=0
         Seeds the ensemble.
 
@@ -119,7 +120,7 @@ def make_mdpap_mbenn(
     >>> from sklearn.datasets import load_iris
     >>> from sklearn_tefd import make_mdpap_mbenn
     >>> X, y = load_iris(return_X_y=True)
-    >>> make_mdpap_mbenn(n_components=4).fit(X, y).score(X, y) > 0.95
+    >>> make_mdpap_mbenn().fit(X, y).score(X, y) > 0.95
     True
     """
     ensemble = MultiBoostClassifier(

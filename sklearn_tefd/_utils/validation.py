@@ -31,6 +31,14 @@ def check_count(value: object, name: str, minimum: int = 1) -> None:
     check_scalar(value, name, Integral, min_val=minimum)
 
 
+def check_max_samples(max_samples: int | None, minimum: int = 1) -> int:
+    """Return a limit on rows, in which ``None`` is one that no data reaches."""
+    if max_samples is None:
+        return 2**40
+    check_count(max_samples, "max_samples", minimum)
+    return max_samples
+
+
 def check_real(
     value: Any,
     name: str,
@@ -54,8 +62,8 @@ def refuse_pairwise(estimator: Estimator) -> None:
 
 def make_rng(random_state: Seed) -> np.random.Generator:
     """Return a generator of our own, so numpy's global state is never advanced."""
-    if random_state is None:
-        return np.random.default_rng()
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
     return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
 
 

@@ -18,6 +18,7 @@ from sklearn_tefd._utils.threads import row_blocks, slices, thread_map
 from sklearn_tefd._utils.typing import Array, Data, Seed
 from sklearn_tefd._utils.validation import (
     check_count,
+    check_max_samples,
     check_option,
     make_rng,
     validate_labelled,
@@ -200,7 +201,7 @@ class MarginDiscriminantProjection(
         scaled = X[by_class]
         scaled -= mean
         scaled *= factor
-        n_anchors = min(self.max_samples or len(X), len(X))
+        n_anchors = min(check_max_samples(self.max_samples), len(X))
         anchors = make_rng(self.random_state).choice(len(X), n_anchors, replace=False)
         margins, directions = margin_directions(
             scaled, codes[by_class], np.sort(anchors)
@@ -241,15 +242,8 @@ class MarginDiscriminantProjection(
 
     def _check_parameters(self) -> None:
         check_option(self.scaling, "scaling", ("standard", None))
-        if self.max_samples is not None:
-            check_count(self.max_samples, "max_samples")
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
-            if self.n_components > self.n_features_in_:
-                raise ValueError(
-                    f"n_components={self.n_components} is more than the "
-                    f"{self.n_features_in_} feature(s) of X."
-                )
 
     @property
     def _n_features_out(self) -> int:

@@ -8,22 +8,9 @@ import pandas as pd
 
 from sklearn_tefd._utils.typing import Array
 from sklearn_tefd.io._encoding import PANDAS_DTYPES, Node
+from sklearn_tefd.io._migrations import MIGRATIONS
 from sklearn_tefd.io._saved_names import CLASSES, DISTRIBUTIONS, FUNCTIONS, Table
 from sklearn_tefd.io._saved_objects import IncompatibleError, put_together
-
-Migration = Callable[[str, dict[str, Any]], None]
-
-MIGRATIONS: list[Migration] = []
-"""Item i takes an object from format i + 1 to the next.
-
-It is called with the class's name and its decoded parts, such as ``"parameters"`` and
-``"fitted"``, and changes the parts in place. Adding one raises the format's version.
-"""
-
-
-def current_version() -> int:
-    """Return the version of the format that is written."""
-    return len(MIGRATIONS) + 1
 
 
 class Decoder:

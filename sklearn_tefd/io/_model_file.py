@@ -14,8 +14,9 @@ import sklearn
 from sklearn_tefd import __version__
 from sklearn_tefd._utils.atomic import draft_of
 from sklearn_tefd._utils.typing import Array, Estimator
-from sklearn_tefd.io._decoding import Decoder, current_version
+from sklearn_tefd.io._decoding import Decoder
 from sklearn_tefd.io._encoding import Encoder
+from sklearn_tefd.io._migrations import current_version
 from sklearn_tefd.io._saved_objects import IncompatibleError
 
 _FORMAT = "sklearn-tefd model"
@@ -71,16 +72,13 @@ def save_model(model: Estimator, path: str | PathLike[str]) -> None:
     # What could not be loaded is an error now, and not on the day that it is needed.
     Decoder(encoder.arrays.__getitem__, current_version()).decode(manifest["model"])
     with draft_of(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-
-        def add(name: str, content: bytes) -> None:
-            # A bare ZipInfo has a fixed date, so equal models give equal files.
-            entry = zipfile.ZipInfo(name)
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
-
-        add(_MANIFEST, json.dumps(manifest, allow_nan=False).encode())
+        # A bare ZipInfo has a fixed date, so equal models give equal files.
+        text = json.dumps(manifest, allow_nan=False)
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
         for member, array in encoder.arrays.items():
-            np.save(content := BytesIO(), array, allow_pickle=False)
-            add(member, content.getvalue())
+            # Not compressed, which is slow and hardly shrinks measured values.
+            with archive.open(zipfile.ZipInfo(member), "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
 
 
 def load_model(path: str | PathLike[str]) -> Estimator:

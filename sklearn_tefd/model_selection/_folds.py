@@ -1,7 +1,6 @@
 """Fitting and scoring one candidate on one fold."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
@@ -113,7 +112,7 @@ class SharedFold(Fold):
     """A fold whose earlier steps, validation and scaling serve every candidate."""
 
     def __init__(
-        self, task: Task, train: Array, test: Array, step: FinalStep, max_samples: float
+        self, task: Task, train: Array, test: Array, step: FinalStep, max_samples: int
     ) -> None:
         super().__init__(task, train, test)
         self.step = step
@@ -161,28 +160,42 @@ class SharedFold(Fold):
         return super()._score(model, on_train)
 
 
+class FailedFold(Fold):
+    """A fold whose shared work failed, as it would for every candidate."""
+
+    def __init__(self, task: Task, train: Array, test: Array, error: Exception) -> None:
+        super().__init__(task, train, test)
+        self.error = error.with_traceback(None)
+
+    def _fit(self, params: dict[str, Any]) -> Estimator:
+        raise self.error
+
+
 def make_folds(
     task: Task,
     splits: list[tuple[Array, Array]],
     step: FinalStep | None,
     searched: Collection[str],
-    max_samples: int | None,
+    max_samples: int,
 ) -> list[Fold]:
     """Return shared folds if the candidates allow it, and plain ones otherwise."""
-    if step and step.covers(searched, task.fit_params):
-        # Plain folds then meet the same error, where error_score applies to it.
-        with suppress(ValueError):
-            return [
-                SharedFold(task, *split, step, max_samples or np.inf)
-                for split in splits
-            ]
-    return [Fold(task, *split) for split in splits]
+    if not step or not step.covers(searched, task.fit_params):
+        return [Fold(task, *split) for split in splits]
+    folds: list[Fold] = []
+    for train, test in splits:
+        try:
+            folds.append(SharedFold(task, train, test, step, max_samples))
+        except ValueError as error:
+            if task.raise_errors:
+                raise
+            folds.append(FailedFold(task, train, test, error))
+    return folds
 
 
 def final_width(folds: list[Fold], step: FinalStep) -> int:
     """Return the number of columns that reach the final step."""
-    fold = folds[0]
-    if isinstance(fold, SharedFold):
-        return fold.n_features
+    for fold in folds:
+        if isinstance(fold, SharedFold):
+            return fold.n_features
     X, y = fold.task.take(fold.train, fold.train)
     return np.shape(clone(step.front).fit_transform(X, y) if step.front else X)[-1]

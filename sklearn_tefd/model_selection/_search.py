@@ -20,7 +20,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_tefd._utils.progress import progress_bar
 from sklearn_tefd._utils.typing import Array, Data, Estimator, Seed
-from sklearn_tefd._utils.validation import check_count, check_labels_present, make_rng
+from sklearn_tefd._utils.validation import (
+    check_count,
+    check_labels_present,
+    check_max_samples,
+    make_rng,
+)
 from sklearn_tefd.model_selection._blocked_kfold import BlockedKFold
 from sklearn_tefd.model_selection._delegation import BestEstimatorProxy
 from sklearn_tefd.model_selection._evaluation import Trials, evaluator
@@ -82,11 +87,15 @@ class AVSSASearchCV(BestEstimatorProxy):
     safety_threshold : float, default=0.8
         Chance that the producers drift in a round, and do not jump.
     mutation_rate : float, default=0.5
-        Chance that a bird mutates in a round; 0 gives plain sparrow search.
+        Chance that a bird mutates in a round.
+    n_proposals : int, default=8
+        Moves that a bird draws each time. It makes the one that looks best in the
+        light of all values so far. 1 is the paper's search, and with
+        ``mutation_rate=0`` plain sparrow search.
     n_jobs : int, default=None
-        Number of fits at once. ``None`` means 1, as in joblib, except that KELM
-        candidates take over the threads that BLAS would have used. On a
-        :ref:`Dask cluster <scaling>` every worker is used.
+        Number of fits at once. ``None`` follows :func:`joblib.parallel_config`, and
+        otherwise means all cores for a KELM and one job for other estimators; see
+        :ref:`threads`.
     verbose : int, default=0
         Above 0, show a progress bar.
     error_score : float or "raise", default=np.nan
@@ -145,6 +154,7 @@ class AVSSASearchCV(BestEstimatorProxy):
         scout_share: float = 0.8,
         safety_threshold: float = 0.8,
         mutation_rate: float = 0.5,
+        n_proposals: int = 8,
         n_jobs: int | None = None,
         verbose: int = 0,
         error_score: float | str = np.nan,
@@ -163,6 +173,7 @@ class AVSSASearchCV(BestEstimatorProxy):
         self.scout_share = scout_share
         self.safety_threshold = safety_threshold
         self.mutation_rate = mutation_rate
+        self.n_proposals = n_proposals
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.error_score = error_score
@@ -284,8 +295,6 @@ class AVSSASearchCV(BestEstimatorProxy):
 
     def _check_parameters(self) -> Flock:
         check_count(self.n_iter, "n_iter")
-        if self.max_samples is not None:
-            check_count(self.max_samples, "max_samples")
         if self.error_score != "raise" and not isinstance(self.error_score, Real):
             raise ValueError(
                 f"error_score must be 'raise' or a number; got {self.error_score!r}."
@@ -296,6 +305,7 @@ class AVSSASearchCV(BestEstimatorProxy):
             self.scout_share,
             self.safety_threshold,
             self.mutation_rate,
+            self.n_proposals,
         )
 
     def _route(self, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
@@ -351,7 +361,11 @@ class AVSSASearchCV(BestEstimatorProxy):
                 "100), 'kernel': ['rbf', 'linear']})."
             )
         folds = make_folds(
-            task, splits, step, space.names if space else (), self.max_samples
+            task,
+            splits,
+            step,
+            space.names if space else (),
+            check_max_samples(self.max_samples),
         )
         if space is None:
             assert step is not None

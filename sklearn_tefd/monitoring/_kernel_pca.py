@@ -8,7 +8,7 @@ from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.thinning import spread
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array
-from sklearn_tefd._utils.validation import check_count, check_real
+from sklearn_tefd._utils.validation import check_max_samples, check_real
 from sklearn_tefd.monitoring._static import (
     BaseSubspaceMonitor,
     Subspace,
@@ -31,9 +31,9 @@ class KernelPCAMonitor(BaseSubspaceMonitor):
     gamma : float, default=None
         The kernel is ``exp(-gamma |z - z'|^2)`` on standardised sensors. ``None``
         means one over eight times their number.
-    max_samples : int, default=1000
+    max_samples : int or None, default=1000
         The components come from at most this many rows, spread evenly. Time grows
-        with its cube. All rows serve to set the limits.
+        with its cube. ``None`` takes all rows, which always serve to set the limits.
     statistic : {"both", "t2", "spe"}, default="both"
         What to watch. Both share the one budget.
     false_alarm_rate : float, default=0.02
@@ -88,7 +88,7 @@ class KernelPCAMonitor(BaseSubspaceMonitor):
         n_components: float = 0.9,
         *,
         gamma: float | None = None,
-        max_samples: int = 1000,
+        max_samples: int | None = 1000,
         statistic: str = "both",
         false_alarm_rate: float = 0.02,
         on_delay: int = 1,
@@ -109,10 +109,9 @@ class KernelPCAMonitor(BaseSubspaceMonitor):
         self.max_drift = max_drift
 
     def _fit_subspace(self, Z: Array) -> Subspace:
-        check_count(self.max_samples, "max_samples", 2)
         self.gamma_ = 1 / (8 * Z.shape[1]) if self.gamma is None else self.gamma
         check_real(self.gamma_, "gamma")
-        rows = spread(Z, self.max_samples)
+        rows = spread(Z, check_max_samples(self.max_samples, 2))
         n = len(rows)
         check_memory(40 * n**2, f"Kernel PCA of {n:,} rows", "Lower max_samples.")
 

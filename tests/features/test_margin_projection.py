@@ -54,8 +54,14 @@ def test_a_draw_of_rows_estimates_the_margins():
     assert_allclose(drawn.eigenvalues_, exact.eigenvalues_, rtol=0.2)
 
 
+def test_there_are_no_more_components_than_columns():
+    rows = [[0, 0], [1, 3], [4, 1]]
+    assert MarginDiscriminantProjection(3).fit_transform(rows, [0, 0, 1]).shape == (
+        3,
+        2,
+    )
+
+
 def test_bad_input_is_named():
-    with pytest.raises(ValueError, match="more than the 2 feature"):
-        MarginDiscriminantProjection(3).fit(np.eye(2), [0, 1])
     with pytest.raises(ValueError, match="constant"):
         MarginDiscriminantProjection().fit(np.ones((2, 2)), [0, 1])

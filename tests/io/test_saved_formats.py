@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 import sklearn_tefd
-from sklearn_tefd.io import _decoding, load_model, save_model
+from sklearn_tefd.io import _decoding, _migrations, load_model, save_model
 
 FOLDER = Path(__file__).with_name("saved_models")
 FILES = sorted(FOLDER.glob("format_*/*.model"))
@@ -63,13 +63,13 @@ def test_a_kept_file_gives_the_same_answers(path):
 def test_no_layout_changes_without_a_migration(path, fresh):
     assert layout(load_model(path)) == layout(fresh[path.stem]), (
         "Parameters or fitted attributes have changed. Add a migration in "
-        "io/_decoding.py, and run tests/io/saved_models/write_models.py."
+        "io/_migrations.py, and run tests/io/saved_models/write_models.py."
     )
 
 
 def test_the_current_format_has_a_file_with_each_estimator():
     manifests = ""
-    for path in (FOLDER / f"format_{_decoding.current_version()}").glob("*.model"):
+    for path in (FOLDER / f"format_{_migrations.current_version()}").glob("*.model"):
         with zipfile.ZipFile(path) as archive:
             manifests += archive.read("model.json").decode()
     for name in sklearn_tefd.__all__:
@@ -88,6 +88,10 @@ def test_each_model_comes_back_exactly(fresh, tmp_path):
         assert again.read_bytes() == path.read_bytes(), name
 
 
+def test_a_search_of_format_1_keeps_the_rule_that_it_was_fitted_by():
+    assert load_model(FOLDER / "format_1/xgb_avssa_kelm.model")[-1].n_proposals == 1
+
+
 def test_a_migration_is_applied_to_older_files_only(monkeypatch, tmp_path):
     def halve_C(name, parts):
         if name == "sklearn_tefd.KELMClassifier":
@@ -95,6 +99,8 @@ def test_a_migration_is_applied_to_older_files_only(monkeypatch, tmp_path):
 
     model = sklearn_tefd.Pipeline([sklearn_tefd.KELMClassifier(C=8.0)])
     save_model(model, tmp_path / "old")
-    monkeypatch.setattr(_decoding, "MIGRATIONS", [*_decoding.MIGRATIONS, halve_C])
+    longer = [*_migrations.MIGRATIONS, halve_C]
+    for module in (_migrations, _decoding):
+        monkeypatch.setattr(module, "MIGRATIONS", longer)
     save_model(model, tmp_path / "new")
     assert [load_model(tmp_path / name)[0].C for name in ("old", "new")] == [4, 8]

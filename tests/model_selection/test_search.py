@@ -212,3 +212,14 @@ def test_weights_with_a_scorer_that_takes_none():
     search = AVSSASearchCV(TREE, {"max_depth": [1]}, scoring=lambda m, X, y: 1.0)
     with pytest.warns(UserWarning, match="unweighted"):
         assert search.fit(X, y, sample_weight=1 + GROUPS).best_score_ == 1
+
+
+def test_a_fold_of_one_class_fails_alone():
+    folds = [(np.flatnonzero(y == 0), np.arange(9)), (np.arange(9, 120), np.arange(9))]
+    search = AVSSASearchCV(KELMClassifier(), n_iter=3, cv=folds, error_score=0)
+    with pytest.warns(FitFailedWarning, match="3 of 6 fits"):
+        results = search.fit(X, y).cv_results_
+    assert not results["split0_test_score"].any()
+    assert results["split1_test_score"].all()
+    with pytest.raises(ValueError, match="two classes"):
+        search.set_params(error_score="raise").fit(X, y)

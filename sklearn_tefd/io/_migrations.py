@@ -1,0 +1,22 @@
+"""The steps that bring an object in a model file up to the current format."""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def _add_proposals(name: str, parts: dict[str, Any]) -> None:
+    if name == "sklearn_tefd.AVSSASearchCV":
+        parts["parameters"]["n_proposals"] = 1  # its birds made each move as drawn
+
+
+MIGRATIONS: list[Callable[[str, dict[str, Any]], None]] = [_add_proposals]
+"""Item i takes an object from format i + 1 to the next.
+
+It is called with the class's name and its decoded parts, such as ``"parameters"`` and
+``"fitted"``, and changes the parts in place. Adding one raises the format's version.
+"""
+
+
+def current_version() -> int:
+    """Return the version of the format that is written."""
+    return len(MIGRATIONS) + 1

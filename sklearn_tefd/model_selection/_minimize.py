@@ -1,0 +1,94 @@
+"""Sparrow search as a minimiser of any function on a box."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.optimize import OptimizeResult
+
+from sklearn_tefd._utils.typing import Array, Seed
+from sklearn_tefd._utils.validation import check_count, make_rng
+from sklearn_tefd.model_selection._sparrow import Flock
+
+
+def sparrow_search(
+    objective: Callable[[Array], float],
+    bounds: Sequence[tuple[float, float]],
+    *,
+    n_iter: int = 200,
+    n_birds: int = 10,
+    producer_share: float = 0.3,
+    scout_share: float = 0.8,
+    safety_threshold: float = 0.8,
+    mutation_rate: float = 0.5,
+    n_proposals: int = 8,
+    random_state: Seed = 0,
+) -> OptimizeResult:
+    """Minimise a function on a box by adaptive variation sparrow search.
+
+    Parameters
+    ----------
+    objective : callable
+        Takes a point and returns a number. NaN counts as the worst value.
+    bounds : sequence of (low, high)
+        The finite range of each coordinate.
+    n_iter : int, default=200
+        Number of evaluations of the objective.
+    n_birds : int, default=10
+        Size of the flock.
+    producer_share : float, default=0.3
+        Share of the birds, the best ones, that lead.
+    scout_share : float, default=0.8
+        Share of the birds, drawn anew each round, that scout. The paper has 0.1 to
+        0.2, but only scouts explore around the best bird along each axis apart.
+    safety_threshold : float, default=0.8
+        Chance that the producers drift in a round, and do not jump.
+    mutation_rate : float, default=0.5
+        Chance that a bird mutates in a round.
+    n_proposals : int, default=8
+        Moves that a bird draws each time. It makes the one that looks best in the
+        light of all values so far. 1 is the paper's search, and with
+        ``mutation_rate=0`` plain sparrow search.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the flock.
+
+    Returns
+    -------
+    result : scipy.optimize.OptimizeResult
+        ``x`` is the best point and ``fun`` its value. ``history`` holds the best
+        value after each of the ``nfev`` evaluations.
+
+    Examples
+    --------
+    >>> from sklearn_tefd.model_selection import sparrow_search
+    >>> def bowl(point):
+    ...     return (point[0] - 3) ** 2 + (point[1] + 1) ** 2
+    >>> sparrow_search(bowl, [(-5, 5), (-5, 5)]).x.round().tolist()
+    [3.0, -1.0]
+    """
+    box = np.asarray(bounds, dtype=float)
+    if box.shape[1:] != (2,) or not np.isfinite(box).all() or (np.diff(box) < 0).any():
+        raise ValueError(f"bounds must be finite (low, high) pairs; got {bounds!r}.")
+    check_count(n_iter, "n_iter")
+    flock = Flock(
+        n_birds,
+        producer_share,
+        scout_share,
+        safety_threshold,
+        mutation_rate,
+        n_proposals,
+    )
+    flight = flock.fly(len(box), n_iter, make_rng(random_state))
+
+    points: list[Array] = []
+    values: list[float] = []
+    batch = next(flight)
+    while True:
+        points.extend(box[:, 0] + batch[: n_iter - len(points)] * np.diff(box)[:, 0])
+        values.extend([objective(point.copy()) for point in points[len(values) :]])
+        if len(values) == n_iter:
+            break
+        batch = flight.send(np.array(values[-len(batch) :], dtype=float))
+
+    history = np.minimum.accumulate(np.where(np.isnan(values), np.inf, values))
+    best = history.argmin()
+    return OptimizeResult(x=points[best], fun=history[-1], nfev=n_iter, history=history)
