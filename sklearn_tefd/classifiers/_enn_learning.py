@@ -4,13 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sklearn_tefd._utils.jit import kernel
+from sklearn_tefd._utils.jit import summing_kernel
 from sklearn_tefd._utils.threads import row_blocks, thread_map
 from sklearn_tefd._utils.typing import Array
 
 # Three mean absolute deviations each side hold 98% of a normal variable.
 _DEVIATIONS_PER_HALF_WIDTH = 3
-_ROWS_PER_TILE = 128
 
 
 def empty_summary(n_classes: int, n_features: int) -> dict[str, Array]:
@@ -62,24 +61,14 @@ def _inverse(half_widths: Array) -> Array:
     return 1 / np.where(half_widths > 0, half_widths, np.inf)
 
 
-@kernel
+@summing_kernel
 def _fill_distances(X: Array, centers: Array, scales: Array, out: Array) -> None:
-    # A tile is transposed so that the innermost loop runs over rows, in vectors.
-    columns = np.zeros((X.shape[1], _ROWS_PER_TILE))
-    totals = np.empty(_ROWS_PER_TILE)
-    for start in range(0, len(X), _ROWS_PER_TILE):
-        n_rows = min(_ROWS_PER_TILE, len(X) - start)
-        for i in range(n_rows):
-            for j in range(X.shape[1]):
-                columns[j, i] = X[start + i, j]
+    for i in range(len(X)):
         for k in range(len(centers)):
-            totals[:] = 0.0
+            distance = 0.0
             for j in range(X.shape[1]):
-                center, scale = centers[k, j], scales[k, j]
-                for i in range(_ROWS_PER_TILE):
-                    totals[i] += abs(columns[j, i] - center) * scale
-            for i in range(n_rows):
-                out[start + i, k] = totals[i]
+                distance += abs(X[i, j] - centers[k, j]) * scales[k, j]
+            out[i, k] = distance
 
 
 def extension_distances(X: Array, centers: Array, half_widths: Array) -> Array:
@@ -87,12 +76,12 @@ def extension_distances(X: Array, centers: Array, half_widths: Array) -> Array:
     scales, distances = _inverse(half_widths), np.empty((len(X), len(centers)))
     thread_map(
         lambda rows: _fill_distances(X[rows], centers, scales, distances[rows]),
-        row_blocks(len(X), centers.size, cells=2**23),
+        row_blocks(len(X), centers.size, cells=2**21),
     )
     return distances
 
 
-@kernel
+@summing_kernel
 def _run_epoch(
     X: Array,
     codes: Array,

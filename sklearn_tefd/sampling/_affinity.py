@@ -37,25 +37,23 @@ def _sweep(
     support, ranks = np.zeros(n), np.empty(n, np.int64)
     for i in range(start, stop):
         s, r, a = S[i], R[i], A[i]
-        own = a[i]
+        # Maxima compile to vector code only for integers, so the offers a + s become
+        # integers in the same order.
+        top = _LOWEST
         for k in range(n):
-            a[k] = damping * a[k] + step * min(0.0, totals[k] - max(0.0, r[k]))
-        a[i] = own
+            updated = damping * a[k] + step * min(0.0, totals[k] - max(0.0, r[k]))
+            a[k] = updated = a[k] if k == i else updated
+            ranks[k] = rank = reorder(np.float64(updated + s[k]).view(np.int64))
+            top = max(top, rank)
 
-        # The two best offers. Maxima compile to vector code only for integers, so
-        # the offers become integers in the same order.
-        top, runner_up, best, n_best = _LOWEST, _LOWEST, 0, 0
+        runner_up, best, n_best = _LOWEST, 0, 0
         for k in range(n):
-            ranks[k] = reorder(np.float64(a[k] + s[k]).view(np.int64))
-            top = max(top, ranks[k])
-        for k in range(n):
-            best += k * (ranks[k] == top)
-            n_best += ranks[k] == top
+            is_best = ranks[k] == top
+            best += k if is_best else 0
+            n_best += is_best
+            runner_up = max(runner_up, _LOWEST if is_best else ranks[k])
         if n_best > 1:
-            best = int(ranks.argmax())
-        ranks[best] = _LOWEST
-        for k in range(n):
-            runner_up = max(runner_up, ranks[k])
+            best, runner_up = int(ranks.argmax()), top
         first = a[best] + s[best]
         second = np.int64(reorder(runner_up)).view(np.float64) if n > 1 else -np.inf
 
