@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from collections import defaultdict
 from copy import deepcopy
 from functools import partial
 
@@ -18,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import sklearn_tefd
 from sklearn_tefd import datasets, io, metrics, plot
+from sklearn_tefd.model_selection import sparrow_search
 
 HISTORY = "a row's result depends on earlier rows"
 NORMAL_LABEL = "a normal label must exist, and the check's labels have no 0"
@@ -292,3 +294,34 @@ def test_documented_attributes_exist(estimator, plant):
     model = clone(estimator).fit(*plant())
     listed = documented(type(model), "Attributes")
     assert [name for name in listed if not hasattr(model, name)] == []
+
+
+# Each of these means something else, or has no one value that suits all its users.
+OWN_DEFAULTS = {
+    "estimator",
+    "gamma",
+    "max_iter",
+    "max_samples",
+    "n_components",
+    "n_estimators",
+    "n_iter",
+}
+
+
+def test_a_parameter_has_the_same_default_everywhere():
+    defaults = defaultdict(set)
+    for name in [*sklearn_tefd.__all__, "sparrow_search"]:
+        public = getattr(sklearn_tefd, name, sparrow_search)
+        for key, parameter in inspect.signature(public).parameters.items():
+            defaults[key].add(parameter.default)
+    assert {key for key, values in defaults.items() if len(values) > 1} == OWN_DEFAULTS
+
+
+@pytest.mark.estimators(where=lambda e: hasattr(e, "max_samples"))
+def test_no_limit_on_the_rows_is_as_a_high_one(estimator, plant, answers):
+    X, y = plant()
+    unlimited, high = (
+        answers(clone(estimator).set_params(max_samples=limit).fit(X, y), X)
+        for limit in (None, 10_000)
+    )
+    assert_equal(unlimited, high)

@@ -13,6 +13,7 @@ from sklearn_tefd._utils.normal import (
 )
 from sklearn_tefd._utils.runs import START, Timeline, continue_timeline, learn_timing
 from sklearn_tefd._utils.scaling import check_magnitude
+from sklearn_tefd._utils.threads import row_blocks, thread_map
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import (
     check_count,
@@ -21,6 +22,7 @@ from sklearn_tefd._utils.validation import (
     validate_rows,
 )
 from sklearn_tefd._utils.wild_values import find_wild_values
+from sklearn_tefd._utils.words import list_some
 
 _SENSOR_INPUT = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
@@ -79,21 +81,21 @@ def read_training_history(
 
 def _blank_wild_values(X: Array, normal: Array, names: Array) -> Array:
     check_magnitude(X)
-    rows = np.flatnonzero(normal)
-    found = {j: rows[find_wild_values(X[rows, j])] for j in range(X.shape[1])}
-    if not (found := {j: wild for j, wild in found.items() if len(wild)}):
+    wild = np.zeros(X.shape, dtype=bool)
+
+    def search(columns: slice) -> None:
+        wild[normal, columns] = find_wild_values(X[normal, columns])
+
+    thread_map(search, row_blocks(X.shape[1], len(X), 2**19))
+    if not wild.any():
         return X
-    X = X.copy()
-    for j, wild in found.items():
-        X[wild, j] = np.nan
-    counts = [f"{names[j]} ({len(wild)})" for j, wild in found.items()]
-    more = f" and {len(counts) - 5} more sensors" if len(counts) > 5 else ""
+    counts = [f"{name} ({n})" for name, n in zip(names, wild.sum(0), strict=True) if n]
     warnings.warn(
-        f"Not learning from wild values in the normal rows of {', '.join(counts[:5])}"
-        f"{more}. Such values will raise alarms.",
+        f"Not learning from wild values in the normal rows of {list_some(counts)}. "
+        "Such values will raise alarms.",
         stacklevel=5,
     )
-    return X
+    return np.where(wild, np.nan, X)
 
 
 def read_new_rows(estimator: Estimator, X: Data) -> tuple[Array, Array]:

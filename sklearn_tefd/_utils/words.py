@@ -1,14 +1,34 @@
-"""Figures as a reader would say them."""
+"""Figures and names as a reader would say them."""
 
 import math
+from collections.abc import Iterable
 
-_UNITS = (("days", 86400, 2), ("h", 3600, 2), ("min", 60, 1))  # used from this many
+SECONDS_PER_DAY = 86400
+# Each unit is used from this many of it.
+_UNITS = (("days", SECONDS_PER_DAY, 2), ("h", 3600, 2), ("min", 60, 1))
 
 
 def count(n: float, noun: str) -> str:
     """Return a number and its noun, such as "1 row" or "1,200 rows"."""
     text = number(n)
     return f"{text} {noun}" if text == "1" else f"{text} {noun}s"
+
+
+def quote(text: str) -> str:
+    """Show a user's text in a message, on one short line."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def first_few(items: Iterable[str], limit: int) -> list[str]:
+    """Return the first items, and then how many more there are."""
+    items = list(items)
+    more = len(items) - limit
+    return [*items[:limit], f"and {more:,} more"] if more > 0 else items
+
+
+def list_some(items: Iterable[str], limit: int = 5) -> str:
+    """Join the first items, and say how many more there are."""
+    return ", ".join(first_few(items, limit))
 
 
 def number(value: float) -> str:

@@ -173,7 +173,8 @@ class FlatForestClassifier(ClassifierMixin, BaseEstimator):
         probabilities : ndarray of shape (n_samples, n_classes)
             Each row sums to 1.
         """
-        return self._vote(validate_new_rows(self, X, dtype=np.float32, order="C"))
+        X = validate_new_rows(self, X, dtype=np.float32, order="C")
+        return mean_shares(self, X)
 
     def predict(self, X: Data) -> Array:
         """Return the likeliest class.
@@ -191,11 +192,11 @@ class FlatForestClassifier(ClassifierMixin, BaseEstimator):
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def _vote(self, X: Array) -> Array:
-        votes = np.zeros((len(X), len(self.classes_)))
-        starts, classes, shares = self.leaves_
-        forest = self.roots_, self.nodes_, self.thresholds_, starts, classes, shares
-        thread_map(
-            lambda rows: _vote(X[rows], *forest, votes[rows]), slices(len(X), 400)
-        )
-        return votes / len(self.roots_)
+
+def mean_shares(forest: FlatForestClassifier, X: Array) -> Array:
+    """Return a fitted forest's probabilities for rows that need no checking."""
+    votes = np.zeros((len(X), len(forest.classes_)))
+    starts, classes, shares = forest.leaves_
+    trees = forest.roots_, forest.nodes_, forest.thresholds_, starts, classes, shares
+    thread_map(lambda rows: _vote(X[rows], *trees, votes[rows]), slices(len(X), 400))
+    return votes / len(forest.roots_)

@@ -4,10 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
-from pathlib import Path
 
+import pandas as pd
 from joblib import parallel_config
 
+from sklearn_tefd._utils.atomic import draft_of
+from sklearn_tefd.cli._outputs import check_outputs
 from sklearn_tefd.cli.protocols import PROTOCOLS, Settings, run_protocol
 
 
@@ -16,22 +18,24 @@ def run(arguments: Namespace) -> None:
     if arguments.list:
         print(*PROTOCOLS[arguments.protocol].models, sep="\n")
         return
-    if arguments.output and not arguments.output.parent.is_dir():
-        raise OSError(f"The folder {arguments.output.parent} does not exist.")
-    if arguments.output and arguments.output.resolve() in map(
-        Path.resolve, arguments.files or ()
-    ):
-        raise ValueError(f"{arguments.output} is an input, and would be overwritten.")
+    check_outputs(arguments, arguments.output)
     settings = Settings(
         arguments.faults, arguments.n_jobs, arguments.files, arguments.runs
     )
     with _cluster(arguments.scheduler) if arguments.scheduler else nullcontext():
         table = run_protocol(arguments.protocol, arguments.models, settings)
     for model in table.columns.unique("model"):
-        text = table[model].to_string(float_format="{:.3f}".format, na_rep="-")
-        print(f"{model}\n{text}\n")
+        print(f"{model}\n{_layout(table[model])}\n")
     if arguments.output:
-        table.set_axis(table.columns.map(" ".join), axis=1).to_csv(arguments.output)
+        with draft_of(arguments.output) as draft:
+            table.set_axis(table.columns.map(" ".join), axis=1).to_csv(draft)
+
+
+def _layout(table: pd.DataFrame) -> str:
+    """Put a measure that only the model as a whole has under the faults' table."""
+    whole = table.columns[table[:-1].isna().all() & table.iloc[-1].notna()]
+    rows = table.drop(columns=whole).to_string(float_format="{:.3f}".format, na_rep="-")
+    return "\n".join([rows, *(f"{name}: {table[name].iloc[-1]:.3f}" for name in whole)])
 
 
 @contextmanager

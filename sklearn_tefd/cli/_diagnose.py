@@ -24,7 +24,7 @@ from sklearn_tefd.cli._inputs import (
 from sklearn_tefd.cli._messages import complain, tell
 from sklearn_tefd.cli._outputs import check_outputs
 from sklearn_tefd.io import BadLine, Row, read_rows
-from sklearn_tefd.metrics._evaluation import missing_rates
+from sklearn_tefd.metrics._missing import missing_rates
 from sklearn_tefd.metrics._outcomes import is_alarm
 from sklearn_tefd.monitoring import DiagnosisStream, FaultDiagnoser
 

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from sklearn_tefd._utils import words
+from sklearn_tefd._utils.words import SECONDS_PER_DAY
 from sklearn_tefd.cli._flags import MODEL_OPTIONS, options_from
 from sklearn_tefd.cli._history import doubts_about
 from sklearn_tefd.cli._inputs import read_files
@@ -17,7 +18,6 @@ from sklearn_tefd.cli._outputs import check_outputs
 from sklearn_tefd.cli._results import PARAGRAPH, fault_table
 from sklearn_tefd.io import save_model
 from sklearn_tefd.metrics import evaluate_diagnoser
-from sklearn_tefd.metrics._evaluation import SECONDS_PER_DAY
 from sklearn_tefd.monitoring import FaultDiagnoser
 
 _TRIAL_SHARE = 0.8  # of the rows, on which the trial model is fitted

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from sklearn_tefd._utils.words import list_some, quote
 from sklearn_tefd.cli._messages import complain
-from sklearn_tefd.io._cells import quote
-from sklearn_tefd.io._summary import list_some
-from sklearn_tefd.metrics._evaluation import describe_missing
+from sklearn_tefd.metrics._missing import describe_missing
 from sklearn_tefd.monitoring import FaultDiagnoser
 
 _LONG_GAP = 30  # rows

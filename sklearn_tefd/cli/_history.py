@@ -7,8 +7,7 @@ import pandas as pd
 
 from sklearn_tefd._utils import words
 from sklearn_tefd._utils.runs import run_starts
-from sklearn_tefd.io._cells import quote
-from sklearn_tefd.io._summary import list_some
+from sklearn_tefd._utils.words import list_some, quote
 
 _FEWEST_NORMAL_ROWS = 500
 _FEWEST_RISES = 20

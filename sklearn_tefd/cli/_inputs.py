@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sklearn_tefd._utils.words import list_some, quote
 from sklearn_tefd.cli._flags import FILE_OPTIONS, Moment, options_from
 from sklearn_tefd.cli._messages import tell
 from sklearn_tefd.io import ProcessData, load_model, load_process_data
-from sklearn_tefd.io._cells import quote
-from sklearn_tefd.io._summary import list_some
 from sklearn_tefd.monitoring import FaultDiagnoser
 
 STANDARD_INPUT = Path("-")

@@ -16,7 +16,7 @@ from sklearn_tefd.cli._messages import tell
 def check_outputs(arguments: Namespace, *outputs: Path | None) -> None:
     """Refuse, before any work, an output that is an input or cannot be written."""
     given = vars(arguments)
-    inputs = [*given.get("files", ()), given.get("model"), given.get("events")]
+    inputs = [*(given.get("files") or ()), given.get("model"), given.get("events")]
     paths = list(filter(None, outputs))
     for path in paths:
         if any(_is_same(path, source) for source in filter(None, inputs)):

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterable
 from http.client import HTTPException
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.request import Request, urlopen
 
@@ -15,6 +14,7 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 from sklearn_tefd import __version__
+from sklearn_tefd._utils.atomic import draft_of
 
 
 def get_data_home(data_home: str | Path | None = None) -> Path:
@@ -63,13 +63,11 @@ def ensure_file(
     request = Request(url, headers={"User-Agent": f"sklearn-tefd/{__version__}"})
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
-            partial = Path(folder, path.name)
-            with urlopen(request, timeout=30) as response, partial.open("wb") as file:
+        with draft_of(path) as draft:
+            with urlopen(request, timeout=30) as response, draft.open("wb") as file:
                 shutil.copyfileobj(response, file)
-            if not is_intact(partial):
+            if not is_intact(draft):
                 raise OSError("it arrived incomplete or with the wrong checksum")
-            partial.replace(path)
     except (OSError, HTTPException) as error:
         raise OSError(f"Could not download {path.name} ({error}). {advice}") from error
     return path

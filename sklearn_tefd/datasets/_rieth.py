@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sklearn_tefd._utils.atomic import draft_of
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.validation import check_count, check_option
 from sklearn_tefd.datasets._base import bundle, check_faults, ensure_file, get_data_home
@@ -168,11 +168,9 @@ def _ensure_parquet(folder: Path, name: str, download: bool) -> Path:
         source = path.with_suffix(".RData")
         ensure_file(source, f"{_URL}{number}", md5, download, "md5")
         table = _read_table(source, None, None)
-        with TemporaryDirectory(dir=folder) as scratch:
-            partial = Path(scratch, path.name)
+        with draft_of(path) as draft:
             # Small row groups let a later call skip the runs that it does not want.
-            table.to_parquet(partial, index=False, row_group_size=100_000)
-            partial.replace(path)
+            table.to_parquet(draft, index=False, row_group_size=100_000)
     return path
 
 

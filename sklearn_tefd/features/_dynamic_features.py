@@ -161,7 +161,7 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
     def _fit(self, X: Data, y: Data) -> DynamicTraining:
         rows = read_training_history(self, X, y, self.normal_label)
         training = DynamicTraining(rows, self.half_lives, self.n_lags)
-        self.model_ = vars(training.model)
+        self.model_ = training.model.as_dict()
         self.n_lags_ = training.model.n_lags
         return training
 

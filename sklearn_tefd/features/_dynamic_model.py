@@ -1,8 +1,10 @@
 """From rows to dynamic features, a batch at a time, with the past kept in a state."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from sklearn_tefd._utils.normal import standardise
 from sklearn_tefd._utils.runs import START
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, State
-from sklearn_tefd.features._dynamics import Dynamics, make_windows
+from sklearn_tefd.features._dynamics import Dynamics, Residuals, make_windows
 from sklearn_tefd.features._memory import remember
 from sklearn_tefd.features._reading import Reading
 
@@ -39,6 +41,15 @@ class DynamicModel:
         """Number of features."""
         return self.memory_scale.size + len(self.mean) + len(self.half_lives)
 
+    @cached_property
+    def residuals(self) -> Residuals:
+        """The errors of the regressions, as a function of windows."""
+        return Residuals(Dynamics(*self.dynamics))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the fields, which is how an estimator keeps the model."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def names(self, sensors: Array) -> list[str]:
         """Name the features."""
         parts = product(self.half_lives, ["bias", "spread"], ["forecast", "balance"])
@@ -62,7 +73,7 @@ class DynamicModel:
         """
         Z = standardise(X, self.mean, self.deviation)
         windows = make_windows(Z[:, self.deviation > 0], breaks, self.n_lags, state)
-        residuals = Dynamics(*self.dynamics).residuals(windows)
+        residuals = self.residuals(windows)
         if offset is not None:
             Z -= offset[: Z.shape[1]]
             residuals -= offset[Z.shape[1] :] * self.residual_scale

@@ -10,20 +10,19 @@ from sklearn_tefd._utils.history import History
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.normal import held_out_blocks, standardise
 from sklearn_tefd._utils.thinning import spread
-from sklearn_tefd._utils.threads import row_blocks
+from sklearn_tefd._utils.threads import slices, thread_map
 from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd._utils.validation import check_count, check_real
 from sklearn_tefd.features._dynamic_model import DynamicModel
-from sklearn_tefd.features._dynamics import Dynamics, make_windows
+from sklearn_tefd.features._dynamics import Dynamics, Residuals, make_windows
 from sklearn_tefd.features._reading import Reading, eighth_powers
 
 _ROWS_PER_COEFFICIENT = 5.5
 _MOST_LAGS = 6
 _WIDEST_AUTO_WINDOW = 1200
+_FEWEST_ROWS_PER_BATCH = 512  # with fewer, products of wide windows are slow
 _QUIET_SHARE = 0.97
-_LARGEST_RESCALE = (
-    2  # more is a one-off event, which would blunt the limit for all sensors
-)
+_LARGEST_RESCALE = 2  # more is a one-off event, which would blunt every limit
 
 
 class DynamicTraining:
@@ -50,11 +49,14 @@ class DynamicTraining:
             )
         gram, count = grams.sum(axis=0), counts.sum()
         ridge = ridge_for(len(gram), count)
-        self.without_block = [
-            Dynamics.fit(gram - own, max(1, count - n_own), width, ridge)
-            for own, n_own in zip(grams, counts, strict=True)
-        ]
-        whole = Dynamics.fit(gram, count, width, ridge)
+        whole, *without_block = thread_map(
+            lambda moments: Dynamics.fit(*moments, width, ridge),
+            [
+                (gram, count),
+                *zip(gram - grams, np.maximum(1, count - counts), strict=True),
+            ],
+        )
+        self.without_block = list(map(Residuals, without_block))
         self.model = DynamicModel(
             history.mean,
             history.deviation,
@@ -72,11 +74,11 @@ class DynamicTraining:
     def held_out(self) -> Iterator[tuple[slice, Reading]]:
         """Read all training rows, the normal ones by a model that did not see them."""
         state: State = {}
-        whole, starts = Dynamics(*self.model.dynamics), self.history.starts
+        starts = self.history.starts
         for rows, Z, windows in self._windows():
             residuals = self._held_out_residuals(windows, self.blocks[rows])
             unseen = self.blocks[rows] < 0
-            residuals[unseen] = whole.residuals(windows[unseen])
+            residuals[unseen] = self.model.residuals(windows[unseen])
             reading = self.model.remember(residuals, Z, starts[rows], state)
             seen = self.blocks[rows][~unseen]
             reading.memories[~unseen] *= self.rescale_without_block[seen]
@@ -98,7 +100,7 @@ class DynamicTraining:
             n_lags = int(np.clip(affordable, 1, _MOST_LAGS))
         check_count(n_lags, "n_lags", 0)
         check_memory(
-            240 * (self.width * (int(n_lags) + 1)) ** 2,
+            320 * (self.width * (int(n_lags) + 1)) ** 2,
             f"The dynamics of {self.width:,} sensors with {n_lags} lags",
             "Use fewer sensors or lags.",
         )
@@ -107,7 +109,7 @@ class DynamicTraining:
     def _windows(self) -> Iterator[tuple[slice, Array, Array]]:
         X, _, breaks, _, mean, deviation = self.history
         state: State = {}
-        for rows in row_blocks(len(X), X.shape[1], 2**16):
+        for rows in slices(len(X), max(_FEWEST_ROWS_PER_BATCH, 2**16 // X.shape[1])):
             Z = standardise(X[rows], mean, deviation)
             varying = Z[:, deviation > 0]
             yield rows, Z, make_windows(varying, breaks[rows], self.n_lags, state)
@@ -128,7 +130,7 @@ class DynamicTraining:
         residuals = np.full((len(windows), 2 * self.width), np.nan)
         for block in np.unique(blocks[blocks >= 0]):
             own = blocks == block
-            residuals[own] = self.without_block[block].residuals(windows[own])
+            residuals[own] = self.without_block[block](windows[own])
         return residuals
 
     def _residual_scales(self) -> tuple[Array, Array, Array]:

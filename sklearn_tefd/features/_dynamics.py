@@ -5,6 +5,7 @@ windows' second moments gives two regressions for every sensor at once: its
 *forecast* from the past, and its *balance* from the past and the other sensors now.
 """
 
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from sklearn_tefd._utils.gaussian import gap_patterns, precision_of
 from sklearn_tefd._utils.runs import rows_since
 from sklearn_tefd._utils.typing import Array, State
+
+_KEPT_REPAIRS = 8
 
 
 def make_windows(Z: Array, breaks: Array, n_lags: int, state: State) -> Array:
@@ -72,33 +75,58 @@ class Dynamics(NamedTuple):
             np.sqrt(self.variance[width:, None] / np.maximum(size, 1e-12)) * response.T
         )
 
-    def residuals(self, windows: Array) -> Array:
+
+class Residuals:
+    """The errors of some dynamics on windows, which may have gaps."""
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics = dynamics
+        # The same few gaps come back at the start of every run.
+        self._repair = lru_cache(_KEPT_REPAIRS)(partial(_repair, dynamics))
+
+    def __call__(self, windows: Array) -> Array:
         """Return the errors in units of their deviation; NaN for a missing sensor."""
-        residuals = windows @ self.coef / np.sqrt(self.variance)
-        for rows, gaps in gap_patterns(np.isnan(windows)):
-            residuals[rows] = self._residuals_without(windows[rows], gaps)
-        return residuals / self.optimism
+        _, _, coef, variance, optimism = self.dynamics
+        width, missing = len(variance) // 2, np.isnan(windows)
+        if missing.any():
+            windows = np.where(missing, 0, windows)
+        errors = windows @ coef
+        residuals = errors / np.sqrt(variance)
+        for rows, gaps in gap_patterns(missing):
+            repair, own, seen = self._repair(tuple(gaps)), errors[rows], windows[rows]
+            own[:, :width] -= seen[:, width:] @ repair.past_links @ repair.forecasts
+            own[:, width:] -= seen @ repair.links @ repair.balances
+            residuals[rows] = own / repair.deviation
+        return residuals / optimism
 
-    def _residuals_without(self, windows: Array, gaps: Array) -> Array:
-        """Return the residuals of regressions that leave out the columns ``gaps``."""
-        width = len(self.variance) // 2
-        past_gaps = gaps[gaps >= width]
-        windows[:, gaps] = 0
-        errors, variance = windows @ self.coef, self.variance.copy()
 
-        # The forecast infers the missing past, and its error grows by that doubt.
-        past = self.past_precision[past_gaps - width]
-        lost = self.coef[past_gaps, :width]
-        through = np.linalg.solve(past[:, past_gaps - width], lost)
-        errors[:, :width] -= windows[:, width:] @ past.T @ through
-        variance[:width] += (lost * through).sum(axis=0)
+class _Repair(NamedTuple):
+    """What to take from the errors, and their deviation, without some columns."""
 
-        # The balance comes from the precision of the remaining columns.
-        whole = self.precision[gaps]
-        through = np.linalg.solve(whole[:, gaps], whole[:, :width])
-        errors[:, width:] -= windows @ whole.T @ through
-        variance[width:] -= (whole[:, :width] * through).sum(axis=0)
+    past_links: Array
+    forecasts: Array
+    links: Array
+    balances: Array
+    deviation: Array
 
-        absent = gaps[gaps < width]
-        variance[absent] = variance[absent + width] = np.nan
-        return errors / np.sqrt(np.maximum(variance, 1e-12))
+
+def _repair(dynamics: Dynamics, columns: tuple[int, ...]) -> _Repair:
+    gaps, variance = np.array(columns), dynamics.variance.copy()
+    width = len(variance) // 2
+
+    # The forecast infers the missing past, and its error grows by that doubt.
+    past_gaps = gaps[gaps >= width]
+    past = dynamics.past_precision[past_gaps - width]
+    lost = dynamics.coef[past_gaps, :width]
+    forecasts = np.linalg.solve(past[:, past_gaps - width], lost)
+    variance[:width] += (lost * forecasts).sum(axis=0)
+
+    # The balance comes from the precision of the remaining columns.
+    whole = dynamics.precision[gaps]
+    balances = np.linalg.solve(whole[:, gaps], whole[:, :width])
+    variance[width:] -= (whole[:, :width] * balances).sum(axis=0)
+
+    absent = gaps[gaps < width]
+    variance[absent] = variance[absent + width] = np.nan
+    deviation = np.sqrt(np.maximum(variance, 1e-12))
+    return _Repair(past.T, forecasts, whole.T, balances, deviation)

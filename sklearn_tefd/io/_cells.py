@@ -9,6 +9,8 @@ from datetime import UTC, date, datetime, time
 from functools import lru_cache
 from typing import Literal
 
+from sklearn_tefd._utils.words import quote
+
 Kind = Literal["empty", "number", "time", "status", "text"]
 
 _SWAP_MARKS = str.maketrans(".,", ",.")
@@ -40,11 +42,6 @@ class CellError(ValueError):
 
 class UnsettledError(CellError):
     """A cell that has two readings."""
-
-
-def quote(text: str) -> str:
-    """Show a user's text in a message, on one short line."""
-    return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def fold(text: str) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sklearn_tefd.io._cells import Numbers, Times, fold, kind_of, quote
+from sklearn_tefd._utils.words import quote
+from sklearn_tefd.io._cells import Numbers, Times, fold, kind_of
 from sklearn_tefd.io._columns import pointing_at, settle_decimal, to_numbers, to_times
 from sklearn_tefd.io._frames import as_runs, naming, read_text
 from sklearn_tefd.io._layout import Options

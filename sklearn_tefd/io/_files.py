@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from sklearn_tefd.io._cells import quote
+from sklearn_tefd._utils.words import list_some, quote
 from sklearn_tefd.io._events import find_faults, read_events
 from sklearn_tefd.io._labels import Label, unify_labels
 from sklearn_tefd.io._layout import Options
-from sklearn_tefd.io._summary import ReadSummary, list_some
+from sklearn_tefd.io._summary import ReadSummary
 
 Paths: TypeAlias = str | PathLike[str] | Iterable[str | PathLike[str]]
 

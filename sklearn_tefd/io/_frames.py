@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from sklearn_tefd._utils.threads import thread_map
 from sklearn_tefd._utils.typing import Array
-from sklearn_tefd.io._cells import Numbers, Times, fold, kind_of, quote, to_name
+from sklearn_tefd._utils.words import quote
+from sklearn_tefd.io._cells import Numbers, Times, fold, kind_of, to_name
 from sklearn_tefd.io._columns import settle_decimal, to_numbers, to_times
 from sklearn_tefd.io._layout import Options, Roles, find_roles
 from sklearn_tefd.io._summary import FileSummary, ReadSummary
@@ -41,8 +42,11 @@ def _check_quotes(table: Table, column: int, texts: list[str]) -> None:
 
 
 def read_text(table: Table, column: int) -> Array:
-    _check_quotes(table, column, table.text(column).unique().to_pylist())
-    return table.text(column).to_numpy()
+    """Return a column's cells, which share one string for each distinct text."""
+    encoded = table.text(column).combine_chunks().dictionary_encode()
+    texts = encoded.dictionary.to_pylist()
+    _check_quotes(table, column, texts)
+    return np.array(texts, dtype=object)[encoded.indices.to_numpy()]
 
 
 def _read_tags(

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
+from sklearn_tefd._utils.words import list_some
 from sklearn_tefd.io._cells import (
     CellError,
     Numbers,
@@ -28,7 +29,6 @@ from sklearn_tefd.io._layout import (
     find_roles,
     is_blank,
 )
-from sklearn_tefd.io._summary import list_some
 
 _LONGEST_LINE = 2**20  # characters
 _MOST_BAD_LINES = 30  # in a row

@@ -1,11 +1,11 @@
 """The account of what was read, coerced and ignored."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sklearn_tefd.io._cells import quote
+from sklearn_tefd._utils.words import first_few, list_some, quote
 from sklearn_tefd.io._labels import Label
 
 
@@ -101,7 +101,7 @@ class ReadSummary:
 
     def __str__(self) -> str:
         lines = [f"Read {self.n_rows:,} rows of {self.n_tags:,} tags."]
-        lines += _shorten([str(file) for file in self.files], 3)
+        lines += first_few([str(file) for file in self.files], 3)
         if self.coerced:
             texts = _tally(sum(self.coerced.values(), Counter()).most_common())
             by_tag = Counter({tag: n.total() for tag, n in self.coerced.items()})
@@ -115,17 +115,7 @@ class ReadSummary:
             lines.append(f"Ignored columns: {list_some(reasons)}")
         if self.classes:
             lines.append(f"Labels: {_tally(self.classes.items(), 25)}")
-        return "\n".join(lines + _shorten([f"Note: {n}" for n in self.notes], 8))
-
-
-def _shorten(items: list[str], limit: int) -> list[str]:
-    more = len(items) - limit
-    return [*items[:limit], f"and {more:,} more"] if more > 0 else items
-
-
-def list_some(items: Iterable[str], limit: int = 5) -> str:
-    """Join the first few items, and count the rest."""
-    return ", ".join(_shorten(list(items), limit))
+        return "\n".join(lines + first_few([f"Note: {n}" for n in self.notes], 8))
 
 
 def _tally(counts: Collection[tuple[Label, int]], limit: int = 5) -> str:

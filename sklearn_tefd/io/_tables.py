@@ -208,7 +208,7 @@ def _read_text(path: Path, options: Options) -> Table:
                 skip_rows=head[header.start][0] - 1,
                 column_names=keys,
                 encoding=encoding,
-                block_size=2**23,
+                block_size=_block_size(path),
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
@@ -242,6 +242,11 @@ def _read_text(path: Path, options: Options) -> Table:
         delimiter,
         notes,
     )
+
+
+def _block_size(path: Path) -> int:
+    """Large blocks are the fastest, once there are enough for every thread."""
+    return min(max(path.stat().st_size // 8, 2**20), 2**23)
 
 
 def _may_hold_quotes(path: Path) -> bool:

@@ -7,21 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_consistent_length
 
-from sklearn_tefd._utils.history import read_new_rows, sensor_names
-from sklearn_tefd._utils.normal import hold_last_values
-from sklearn_tefd._utils.runs import START, Timeline, run_starts
+from sklearn_tefd._utils.runs import Timeline, run_starts
 from sklearn_tefd._utils.typing import Array, Data, Estimator
-from sklearn_tefd._utils.words import percent
+from sklearn_tefd._utils.words import SECONDS_PER_DAY
 from sklearn_tefd.metrics._delay import fault_events
 from sklearn_tefd.metrics._episodes import alarm_episodes
 from sklearn_tefd.metrics._findings import findings
-from sklearn_tefd.metrics._outcomes import is_alarm, read_outcomes
+from sklearn_tefd.metrics._missing import missing_rates
+from sklearn_tefd.metrics._outcomes import is_alarm, match_labels, read_outcomes
 from sklearn_tefd.metrics._report import diagnosis_report
-
-SECONDS_PER_DAY = 86400
-OFTEN_MISSING = 0.2  # the share of rows without a value from which a sensor is named
-_MOST_NAMED = 10
-_USUAL_NORMAL = (0, "0", "normal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,16 +105,7 @@ class Evaluation:
         findings : dict of str to str
             The answer to each question. Tag names in it are not escaped.
         """
-        answers = findings(self)
-        if self.doubted_rate > 0:
-            answers["How often wrong?"] += (
-                f" That is {percent(self.diagnosis_rate - self.doubted_rate)} named "
-                f"outright, and {percent(self.doubted_rate)} called unknown with the "
-                "right fault as the likeliest."
-            )
-        if missing := describe_missing(self.missing_rates):
-            answers["Was any sensor missing?"] = missing
-        return answers
+        return findings(self)
 
     def __str__(self) -> str:
         return "\n".join(map(" ".join, self.findings().items()))
@@ -165,7 +150,7 @@ def evaluate_diagnoser(
         raise TypeError(f"model must be a FaultDiagnoser; got {type(model).__name__}.")
     check_consistent_length(X, y)
     y, normal_label = match_labels(model, y, normal_label)
-    diagnosis, contributions = model.diagnose(X), model.contributions(X)
+    diagnosis, contributions = model.diagnose(X, return_contributions=True)
     alarms = is_alarm(diagnosis)
     timeline = Timeline.of(diagnosis)
     step = timeline.usual_step() if timeline.is_clock else np.nan
@@ -206,46 +191,6 @@ def evaluate_diagnoser(
         no_data_rate=float((diagnosis["status"] == "no data").mean()),
         normal_label=normal_label,
         **judged,
-    )
-
-
-def match_labels(estimator: Estimator, y: Data, normal_label: Any) -> tuple[Data, Any]:
-    """Return true labels that suit an estimator, and the one that means normal."""
-    own = getattr(estimator, "normal_label", 0)
-    found = [] if y is None else pd.Series(y).dropna().unique().tolist()
-    if normal_label is None:
-        alike = (own, str(own), *(_USUAL_NORMAL if own in _USUAL_NORMAL else ()))
-        normal_label = next((label for label in alike if label in found), own)
-    if not hasattr(estimator, "diagnose") or estimator.estimator_ is None:
-        return y, normal_label
-    # One word in a file makes all its labels text, the numbered faults too.
-    known = {str(label): label for label in estimator.classes_.tolist()}
-    known[str(normal_label)] = own
-    spelling = {label: known.get(str(label), label) for label in found}
-    if any(label != spelt for label, spelt in spelling.items()):
-        y = pd.Series(y).astype(object).map(spelling)
-    return y, own
-
-
-def missing_rates(model: Estimator, X: Data) -> pd.Series:
-    """Return the share of rows in which each watched sensor has no value to use."""
-    values, breaks = read_new_rows(model, X)
-    values = hold_last_values(values, breaks == START, model.hold_limits_, {})
-    rates = pd.Series(np.isnan(values).mean(axis=0), sensor_names(model))
-    return rates.drop(model.ignored_sensors_)
-
-
-def describe_missing(rates: pd.Series) -> str:
-    """Name the sensors that are often missing, or return no text if none is."""
-    often = rates[rates >= OFTEN_MISSING].sort_values(ascending=False, kind="stable")
-    if often.empty:
-        return ""
-    names = [f"{name!r} in {percent(rate)} of the rows" for name, rate in often.items()]
-    if (n_more := len(names) - _MOST_NAMED) > 0:
-        names[_MOST_NAMED:] = [f"and {n_more:,} more"]
-    return (
-        f"There is no value for {', '.join(names)}. A fault that shows only there "
-        "goes unseen. Text, such as a number with its unit, counts as no value."
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sklearn_tefd._utils.words import count, duration, number, percent
+from sklearn_tefd.metrics._missing import describe_missing
 
 if TYPE_CHECKING:
     from sklearn_tefd.metrics._evaluation import Evaluation
@@ -25,6 +26,8 @@ def findings(result: "Evaluation") -> dict[str, str]:
             f"In {percent(result.no_data_rate)} of the rows most sensors had no value, "
             "so no alarm could be raised."
         )
+    if missing := describe_missing(result.missing_rates):
+        answers["Was any sensor missing?"] = missing
     return answers
 
 
@@ -104,5 +107,11 @@ def _wrong(result: "Evaluation") -> str:
         text += (
             " Of the rows with a fault that the model had learnt, "
             f"{percent(result.diagnosis_rate)} were alarmed under the right name."
+        )
+    if result.doubted_rate > 0:
+        text += (
+            f" That is {percent(result.diagnosis_rate - result.doubted_rate)} named "
+            f"outright, and {percent(result.doubted_rate)} called unknown with the "
+            "right fault as the likeliest."
         )
     return text

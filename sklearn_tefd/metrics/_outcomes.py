@@ -8,8 +8,10 @@ import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_consistent_length
 
-from sklearn_tefd._utils.typing import Array, Data
+from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import check_labels_present
+
+_USUAL_NORMAL = (0, "0", "normal")
 
 
 class Outcomes(NamedTuple):
@@ -66,6 +68,24 @@ def _check_comparable(truth: Array, predicted: Array, normal_label: Any) -> None
             f"y_pred must hold labels like {normal_label!r}, or booleans; it has "
             f"{predictions[:3]}."
         )
+
+
+def match_labels(estimator: Estimator, y: Data, normal_label: Any) -> tuple[Data, Any]:
+    """Return true labels that suit an estimator, and the one that means normal."""
+    own = getattr(estimator, "normal_label", 0)
+    found = [] if y is None else pd.Series(y).dropna().unique().tolist()
+    if normal_label is None:
+        alike = (own, str(own), *(_USUAL_NORMAL if own in _USUAL_NORMAL else ()))
+        normal_label = next((label for label in alike if label in found), own)
+    if not hasattr(estimator, "diagnose") or estimator.estimator_ is None:
+        return y, normal_label
+    # One word in a file makes all its labels text, the numbered faults too.
+    known = {str(label): label for label in estimator.classes_.tolist()}
+    known[str(normal_label)] = own
+    spelling = {label: known.get(str(label), label) for label in found}
+    if any(label != spelt for label, spelt in spelling.items()):
+        y = pd.Series(y).astype(object).map(spelling)
+    return y, own
 
 
 def share(hits: Array, among: str) -> float:

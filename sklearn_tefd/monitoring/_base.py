@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,43 +22,9 @@ from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, Data, State
 from sklearn_tefd._utils.validation import check_count, check_real
 from sklearn_tefd.monitoring._drift import DriftFollower
+from sklearn_tefd.monitoring._evidence import CERTAIN, Gauge, Verdict
 from sklearn_tefd.monitoring._limits import delay_scores, find_limits
 from sklearn_tefd.monitoring._spikes import find_jump_limits, mask_spikes
-
-_CERTAIN = 10.0  # the score of a constant sensor that moved, or of a jump
-
-
-class Evidence(NamedTuple):
-    """What a model measures on some rows."""
-
-    statistics: Array
-    """Not negative, of shape (rows, statistics)."""
-    blame: Callable[[], Array]
-    """Returns each sensor's part in it, in any unit, of shape (rows, sensors)."""
-    signals: tuple[Array, ...]
-    """Columns of normal mean 0 and deviation 1, less the offset that follows drift."""
-    details: Any = None
-
-
-class Verdict(NamedTuple):
-    """Evidence held against the limits. A score above 1 is an alarm."""
-
-    evidence: Evidence
-    scores: Array
-    missing: Array
-    """The watched sensors that gave no value."""
-    has_data: Array
-    """The rows in which at least half of them have one, their own or a held one."""
-    certain: Array
-    """The sensors that are abnormal whatever the model says."""
-
-    def contributions(self) -> Array:
-        """Share each row's score out among the sensors."""
-        blame = self.evidence.blame() * ~self.missing
-        shares = blame / np.maximum(blame.sum(axis=1, keepdims=True), 1e-300)
-        shares += _CERTAIN * self.certain
-        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
-        return shares * self.scores[:, None]
 
 
 class BaseWatcher(BaseEstimator, ABC):
@@ -81,10 +48,8 @@ class BaseWatcher(BaseEstimator, ABC):
     _alarms_without_data = False
 
     @abstractmethod
-    def _measure(
-        self, X: Array, breaks: Array, state: State, offset: Array | None
-    ) -> Evidence:
-        """Measure rows that follow those that ``state`` has seen."""
+    def _gauge(self) -> Gauge:
+        """Return the function that measures each batch of one pass over some rows."""
 
     def set_limits(self, X: Data) -> Self:
         """Set the limits anew on later normal rows, and keep the model.
@@ -156,7 +121,9 @@ class BaseWatcher(BaseEstimator, ABC):
             Under X's index and column names. They show where the abnormality is
             seen, which under feedback control is not always where it began.
         """
-        shares = self._collect(X, Verdict.contributions)
+        return self._by_sensor(self._collect(X, lambda v: v.contributions), X)
+
+    def _by_sensor(self, shares: Array, X: Data) -> pd.DataFrame:
         return pd.DataFrame(shares, index_of(X), sensor_names(self))
 
     def _check_alarm_settings(self) -> None:
@@ -195,20 +162,21 @@ class BaseWatcher(BaseEstimator, ABC):
 
     def _watch(self, X: Array, breaks: Array, state: State) -> Iterator[Verdict]:
         """Judge rows that follow those that ``state`` has seen, piece by piece."""
+        judge = partial(self._judge, self._gauge(), state)
         if self.drift_half_life is None:
             for rows in row_blocks(*X.shape):
-                yield self._judge(X[rows], breaks[rows], state, None)
+                yield judge(X[rows], breaks[rows], None)
             return
         drift = DriftFollower(self.drift_half_life, self.max_drift, state)
         for rows, offset in drift.pieces(breaks >= START):
-            verdict = self._judge(X[rows], breaks[rows], state, offset)
+            verdict = judge(X[rows], breaks[rows], offset)
             exceeded = (verdict.evidence.statistics > self.limits_).any()
             alarmed = exceeded or verdict.certain.any() or verdict.scores.max() > 1
             drift.learn(np.hstack(verdict.evidence.signals), bool(alarmed))
             yield verdict
 
     def _judge(
-        self, X: Array, breaks: Array, state: State, offset: Array | None
+        self, gauge: Gauge, state: State, X: Array, breaks: Array, offset: Array | None
     ) -> Verdict:
         starts = breaks >= START
         missing = np.isnan(X) & np.isfinite(self.mean_)
@@ -221,11 +189,11 @@ class BaseWatcher(BaseEstimator, ABC):
             )
             certain[:, constant] = np.abs(moves) > 0
 
-        evidence = self._measure(X, breaks, state, offset)
+        evidence = gauge(X, breaks, state, offset)
         scores = (evidence.statistics / self.limits_).max(axis=1)
         if self._alarms_without_data:
             certain |= missing & ~has_data[:, None]
-        scores = np.maximum(scores, _CERTAIN * certain.any(axis=1))
+        scores = np.maximum(scores, CERTAIN * certain.any(axis=1))
         scores = delay_scores(scores, starts, self.on_delay, self.off_delay, state)
         if not self._alarms_without_data:
             scores = scores * has_data

@@ -5,19 +5,19 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_tefd._utils.history import read_new_rows, sensor_names
 from sklearn_tefd._utils.typing import Array, Data, Estimator, Seed, State
-from sklearn_tefd._utils.validation import check_count, check_real, make_rng
+from sklearn_tefd._utils.validation import check_max_samples, check_real, make_rng
 from sklearn_tefd.classifiers import FlatForestClassifier
 from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamic_training import DynamicTraining
-from sklearn_tefd.monitoring._base import BaseWatcher, Evidence, Verdict, index_of
+from sklearn_tefd.monitoring._base import BaseWatcher, index_of
 from sklearn_tefd.monitoring._diagnoser_training import train_naming
 from sklearn_tefd.monitoring._dynamic import blame
+from sklearn_tefd.monitoring._evidence import Clues, Evidence, Gauge, Verdict
 from sklearn_tefd.monitoring._limits import delay_scores
 from sklearn_tefd.monitoring._naming import (
     accumulate_beliefs,
@@ -27,7 +27,7 @@ from sklearn_tefd.monitoring._naming import (
 )
 from sklearn_tefd.monitoring._novelty import nearest_distance, recognise, signatures
 from sklearn_tefd.monitoring._stream import DiagnosisStream
-from sklearn_tefd.monitoring._table import COLUMNS, as_frame, list_sensors
+from sklearn_tefd.monitoring._table import as_frame, join_pieces, list_sensors
 
 
 class FaultDiagnoser(ClassifierMixin, BaseWatcher):
@@ -66,8 +66,9 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
     novelty_limit : float or None, default=1.0
         An alarm is *unknown* when its pattern is farther from every known fault than
         this, in units that suit each fault. Lower finds more; ``None`` finds none.
-    max_samples : int, default=60000
-        About the most rows that the classifier is given, spread evenly.
+    max_samples : int or None, default=60000
+        About the most rows that the classifier is given, spread evenly. ``None``
+        gives it all.
     random_state : int, RandomState instance or None, default=0
         Seeds the default classifier, and the noise that is added to the training
         features while faults have not recurred.
@@ -80,8 +81,8 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
     estimator_ : classifier or None
         The fitted classifier, or ``None`` if it only detects.
     held_out_report_ : DataFrame or None
-        :func:`~sklearn_tefd.metrics.diagnosis_report` on held-out training rows.
-        It flatters faults that were seen on one occasion only.
+        :func:`~sklearn_tefd.metrics.diagnosis_report` on held-out training rows, under
+        the limits that ``fit`` set. It flatters faults that were seen only once.
     model_ : dict of arrays
         The normal dynamics.
     signatures_ : ndarray of shape (n_signatures, n_features_out)
@@ -129,7 +130,7 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         half_lives: Sequence[float] = (2, 8, 40),
         n_lags: int | str = "auto",
         novelty_limit: float | None = 1.0,
-        max_samples: int = 60_000,
+        max_samples: int | None = 60_000,
         random_state: Seed = 0,
     ) -> None:
         self.estimator = estimator
@@ -168,12 +169,12 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         classifier = self._check_classifier()
         history = self._read_history(X, y, self.normal_label)
         training = DynamicTraining(history, self.half_lives, self.n_lags)
-        self.model_ = vars(training.model)
+        self.model_ = training.model.as_dict()
         naming = train_naming(
             training,
             classifier,
             self.normal_label,
-            self.max_samples,
+            check_max_samples(self.max_samples),
             groups,
             make_rng(self.random_state),
         )
@@ -229,13 +230,15 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def diagnose(self, X: Data) -> pd.DataFrame:
+    def diagnose(self, X: Data, *, return_contributions: bool = False) -> Any:
         """Say for each row what is going on, and where it shows.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
             Rows in time order.
+        return_contributions : bool, default=False
+            Whether to return :meth:`contributions` too, from the same pass.
 
         Returns
         -------
@@ -245,9 +248,19 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
             rows have the likeliest ``fault``, its ``confidence`` among the faults, the
             ``runner_up``, and the three ``sensors`` most responsible. ``score`` is
             above 1 in an alarm, and ``missing`` names the sensors without a value.
+        contributions : DataFrame of shape (n_samples, n_features)
+            Only with ``return_contributions``.
         """
-        columns = self._diagnose(*read_new_rows(self, X), {})
-        return as_frame(columns, self.classes_, index_of(X))
+        state: State = {}
+        pieces, shares = [], []
+        for verdict in self._watch(*read_new_rows(self, X), state):
+            pieces.append(self._describe(verdict, state))
+            if return_contributions:
+                shares.append(verdict.contributions)
+        diagnosis = as_frame(join_pieces(pieces), self.classes_, index_of(X))
+        if not return_contributions:
+            return diagnosis
+        return diagnosis, self._by_sensor(np.concatenate(shares), X)
 
     def stream(self, state: dict[str, Any] | None = None) -> DiagnosisStream:
         """Return an object that diagnoses rows as they arrive.
@@ -266,7 +279,6 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         return DiagnosisStream(self, state)
 
     def _check_classifier(self) -> Estimator:
-        check_count(self.max_samples, "max_samples")
         if self.novelty_limit is not None:
             check_real(self.novelty_limit, "novelty_limit")
         if self.estimator is None:
@@ -281,14 +293,23 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
     def _normal(self) -> int:
         return self.classes_.tolist().index(self.normal_label)
 
+    def _gauge(self) -> Gauge:
+        return partial(self._measure, DynamicModel(**self.model_))
+
     def _measure(
-        self, X: Array, breaks: Array, state: State, offset: Array | None
+        self,
+        model: DynamicModel,
+        X: Array,
+        breaks: Array,
+        state: State,
+        offset: Array | None,
     ) -> Evidence:
-        model = DynamicModel(**self.model_)
         reading = model.read(X, breaks, state, offset)
         statistics = reading.departure()
-        features = None if self.estimator_ is None else reading.features()
-        shares = class_shares(self.estimator_, features, self.classes_, len(X))
+        features = (
+            np.empty((len(X), 0)) if self.estimator_ is None else reading.features()
+        )
+        shares = class_shares(self.estimator_, features, self.classes_)
         if len(self.statistic_names_) > 1:
             statistics = np.column_stack(
                 [statistics, fault_odds(shares, self._normal())]
@@ -297,20 +318,21 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
             statistics,
             partial(blame, model, reading),
             reading.signals,
-            (features, shares, reading.cleared),
+            Clues(features, shares, reading.cleared),
         )
 
     def _beliefs(self, verdict: Verdict, state: State) -> Array:
-        _, shares, cleared = verdict.evidence.details
+        assert verdict.evidence.clues
+        _, shares, cleared = verdict.evidence.clues
         return accumulate_beliefs(
             shares, verdict.scores, cleared, self._normal(), state
         )
 
     def _diagnose(self, X: Array, breaks: Array, state: State) -> dict[str, Array]:
         """Return the columns of a diagnosis, with faults as codes and -1 for none."""
-        pieces = [self._describe(v, state) for v in self._watch(X, breaks, state)]
-        joined = map(np.concatenate, zip(*pieces, strict=True))
-        return dict(zip(COLUMNS, joined, strict=True))
+        return join_pieces(
+            [self._describe(v, state) for v in self._watch(X, breaks, state)]
+        )
 
     def _describe(self, verdict: Verdict, state: State) -> tuple[Array, ...]:
         beliefs, names = self._beliefs(verdict, state), sensor_names(self)
@@ -324,7 +346,7 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         alarmed = np.flatnonzero(verdict.scores > 1)
         if len(alarmed):
             status[alarmed] = "unknown"
-            sensors[alarmed] = list_sensors(verdict.contributions()[alarmed], names, 3)
+            sensors[alarmed] = list_sensors(verdict.contributions[alarmed], names, 3)
         if len(alarmed) and self.estimator_ is not None:
             ranked = np.argsort(-beliefs[alarmed], axis=1, kind="stable")
             fault[alarmed] = ranked[:, 0]
@@ -336,7 +358,8 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
         return status, fault, confidence, runner_up, sensors, verdict.scores, missing
 
     def _is_known(self, verdict: Verdict, faults: Array, state: State) -> Array:
-        features, _, cleared = verdict.evidence.details
+        assert verdict.evidence.clues
+        features, _, cleared = verdict.evidence.clues
         alarmed, novelty = faults >= 0, np.zeros(len(faults))
         if self.novelty_limit is not None and alarmed.any():
             distance = nearest_distance(signatures(features[alarmed]), self.signatures_)

@@ -121,7 +121,7 @@ def _held_out_shares(
     shares = np.empty((len(folds), len(classes)))
     for fold in np.unique(folds):
         own = folds == fold
-        shares[own] = class_shares(models[fold], features[own], classes, own.sum())
+        shares[own] = class_shares(models[fold], features[own], classes)
     return shares
 
 

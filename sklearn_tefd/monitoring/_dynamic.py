@@ -10,7 +10,7 @@ from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd.features._dynamic_model import DynamicModel
 from sklearn_tefd.features._dynamic_training import DynamicTraining
 from sklearn_tefd.features._reading import Reading, eighth_powers
-from sklearn_tefd.monitoring._base import Evidence
+from sklearn_tefd.monitoring._evidence import Evidence, Gauge
 from sklearn_tefd.monitoring._monitor import BaseMonitor
 
 
@@ -109,15 +109,18 @@ class DynamicMonitor(BaseMonitor):
 
     def _fit_model(self, history: History) -> Array:
         training = DynamicTraining(history, self.half_lives, self.n_lags)
-        self.model_ = vars(training.model)
+        self.model_ = training.model.as_dict()
         self.statistic_names_ = ["departure"]
         return np.concatenate([training.departure(r) for _, r in training.held_out()])
 
-    def _measure(
-        self, X: Array, breaks: Array, state: State, offset: Array | None
-    ) -> Evidence:
-        model = DynamicModel(**self.model_)
-        reading = model.read(X, breaks, state, offset)
-        return Evidence(
-            reading.departure(), partial(blame, model, reading), reading.signals
-        )
+    def _gauge(self) -> Gauge:
+        return partial(_measure, DynamicModel(**self.model_))
+
+
+def _measure(
+    model: DynamicModel, X: Array, breaks: Array, state: State, offset: Array | None
+) -> Evidence:
+    reading = model.read(X, breaks, state, offset)
+    return Evidence(
+        reading.departure(), partial(blame, model, reading), reading.signals
+    )

@@ -4,22 +4,22 @@ import numpy as np
 
 from sklearn_tefd._utils.jit import kernel
 from sklearn_tefd._utils.typing import Array, Estimator, State
-from sklearn_tefd.classifiers import FlatForestClassifier
+from sklearn_tefd.classifiers._flat_forest import FlatForestClassifier, mean_shares
 
 _BELIEF_HALF_LIFE = 60  # rows
 _DOUBT = 0.01  # added to every share, as trees give exact zeros
 
 
-def class_shares(
-    estimator: Estimator, features: Array | None, classes: Array, n_rows: int
-) -> Array:
+def class_shares(estimator: Estimator, features: Array, classes: Array) -> Array:
     """Return the probability of each of ``classes``; all equal with no classifier."""
-    if estimator is None or features is None:
-        return np.full((n_rows, len(classes)), 1 / len(classes))
-    # Checking our own features again would take longer than the forest does.
-    ours = type(estimator) is FlatForestClassifier
-    known = estimator._vote(features) if ours else estimator.predict_proba(features)
-    shares = np.zeros((n_rows, len(classes)))
+    if estimator is None:
+        return np.full((len(features), len(classes)), 1 / len(classes))
+    if type(estimator) is FlatForestClassifier:
+        # Checking our own features again would take longer than the forest does.
+        known = mean_shares(estimator, features)
+    else:
+        known = estimator.predict_proba(features)
+    shares = np.zeros((len(features), len(classes)))
     shares[:, np.searchsorted(classes, estimator.classes_)] = known
     return shares
 

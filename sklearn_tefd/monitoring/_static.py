@@ -12,7 +12,7 @@ from sklearn_tefd._utils.normal import held_out_blocks, standardise
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd._utils.validation import check_count, check_option, check_real
-from sklearn_tefd.monitoring._base import Evidence
+from sklearn_tefd.monitoring._evidence import Evidence, Gauge
 from sklearn_tefd.monitoring._monitor import BaseMonitor
 
 Subspace: TypeAlias = dict[str, Array]
@@ -81,6 +81,9 @@ class BaseSubspaceMonitor(BaseMonitor):
 
     def _standardise(self, X: Array) -> Array:
         return standardise(X, self.mean_, self.deviation_)[:, self.deviation_ > 0]
+
+    def _gauge(self) -> Gauge:
+        return self._measure
 
     def _measure(
         self, X: Array, breaks: Array, state: State, offset: Array | None

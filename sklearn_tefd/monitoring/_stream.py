@@ -120,21 +120,33 @@ class DiagnosisStream:
                 )
         if isinstance(row, Mapping):
             row = list(row.values())
-        try:
-            values = np.asarray(row, dtype=np.float64)
-        except TypeError:  # pandas.NA
-            cells = np.asarray(row, dtype=object)
-            values = np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
-        if values.ndim > 2 or values.shape[-1:] != (model.n_features_in_,):
+        cells = row.to_numpy() if hasattr(row, "to_numpy") else np.asarray(row)
+        if cells.ndim > 2 or cells.shape[-1:] != (model.n_features_in_,):
             raise ValueError(
-                f"Expected {model.n_features_in_} values; got shape {values.shape}."
+                f"Expected {model.n_features_in_} values; got shape {cells.shape}."
             )
+        values = _to_numbers(cells, sensor_names(model))
         if not len(values):
             raise ValueError("There are no rows to diagnose.")
         if np.isinf(values).any():
             infinite = sensor_names(model)[np.isinf(np.atleast_2d(values)).any(axis=0)]
             raise ValueError(f"{infinite.tolist()} are infinite. Give NaN instead.")
         return values
+
+
+def _to_numbers(cells: Array, names: Array) -> Array:
+    if cells.dtype.kind in "biuf":
+        return cells.astype(np.float64)
+    values = np.empty(cells.shape)
+    for at, cell in np.ndenumerate(cells.astype(object)):
+        try:
+            values[at] = np.nan if pd.isna(cell) else float(cell)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"{names[at[-1]]!r} is {cell!r}, and not a number. Give NaN for a "
+                "missing value."
+            ) from None
+    return values
 
 
 def _plain(value: Any) -> Any:

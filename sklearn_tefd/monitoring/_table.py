@@ -19,12 +19,17 @@ def list_sensors(weights: Array, names: Array, most: int | None = None) -> Array
     return lists
 
 
+def join_pieces(pieces: list[tuple[Array, ...]]) -> dict[str, Array]:
+    """Join the columns of consecutive batches of rows, under their names."""
+    joined = map(np.concatenate, zip(*pieces, strict=True))
+    return dict(zip(COLUMNS, joined, strict=True))
+
+
 def as_frame(
     columns: dict[str, Array], classes: Array, index: pd.Index | None
 ) -> pd.DataFrame:
     """Return the diagnosis with labels for its codes, in a type that can be missing."""
-    labels = pd.array(classes)
-    named = {
-        name: labels.take(columns[name], allow_fill=True) for name in LABEL_COLUMNS
-    }
+    labels = pd.array(np.append(classes, classes[:1]))
+    labels[-1] = None  # what the code -1 picks
+    named = {name: labels[columns[name]] for name in LABEL_COLUMNS}
     return pd.DataFrame(columns | named, index, copy=False)

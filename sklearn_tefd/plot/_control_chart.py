@@ -9,8 +9,7 @@ from sklearn.utils import check_consistent_length
 from sklearn_tefd._utils.typing import Data, Estimator
 from sklearn_tefd._utils.words import count
 from sklearn_tefd.metrics import alarm_episodes
-from sklearn_tefd.metrics._evaluation import match_labels
-from sklearn_tefd.metrics._outcomes import read_outcomes
+from sklearn_tefd.metrics._outcomes import match_labels, read_outcomes
 from sklearn_tefd.plot._style import (
     BLUE,
     INK,

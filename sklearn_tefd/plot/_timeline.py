@@ -7,8 +7,7 @@ import pandas as pd
 from sklearn.utils import check_consistent_length
 
 from sklearn_tefd._utils.typing import Array, Data, Estimator
-from sklearn_tefd.metrics._evaluation import match_labels
-from sklearn_tefd.metrics._outcomes import read_outcomes
+from sklearn_tefd.metrics._outcomes import match_labels, read_outcomes
 from sklearn_tefd.plot._style import (
     AMBER,
     BLUE,

@@ -10,7 +10,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sklearn_tefd._utils.indexing import take
 from sklearn_tefd._utils.typing import Array, Data, Estimator
-from sklearn_tefd._utils.validation import check_labels_present, check_weights
+from sklearn_tefd._utils.validation import (
+    check_labels_present,
+    check_weights,
+    refuse_pairwise,
+)
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -84,6 +88,7 @@ class ResampledClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """
         if not hasattr(self.sampler, "fit_resample"):
             raise TypeError(f"sampler must have fit_resample; got {self.sampler!r}.")
+        refuse_pairwise(self.estimator)
         check_labels_present(y)
         X, y = indexable(*validate_data(self, X, y, skip_check_array=True))
         weights = check_weights(sample_weight, len(y))

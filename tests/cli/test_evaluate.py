@@ -72,7 +72,7 @@ def test_a_report_does_not_run_the_model_again(command, plant, monkeypatch):
         FaultDiagnoser, "_watch", lambda *given: passes.append(1) or watch(*given)
     )
     command("evaluate", plant.saved, plant.march, "--report", "r.html")
-    assert len(passes) == 2  # the diagnosis, and the contributions
+    assert len(passes) == 1
 
 
 def test_a_report_does_not_say_where_the_files_are(command, plant, tmp_path):

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_tefd import DynamicFeatures
 from sklearn_tefd.datasets import make_reactor_faults
-from sklearn_tefd.features._dynamics import Dynamics
+from sklearn_tefd.features._dynamics import Dynamics, Residuals
 from sklearn_tefd.features._memory import remember
 
 
@@ -23,7 +23,7 @@ def test_residuals_are_those_of_separate_regressions(gaps):
     windows = np.column_stack([rows, np.ones(len(rows))])
     dynamics = Dynamics.fit(windows.T @ windows, len(rows), width=3, ridge=1e-7)
     windows[:, gaps] = np.nan
-    residuals = dynamics.residuals(windows) * dynamics.optimism
+    residuals = Residuals(dynamics)(windows) * dynamics.optimism
     for sensor in range(3):
         if sensor in gaps:
             assert np.isnan(residuals[:, [sensor, sensor + 3]]).all()

@@ -24,10 +24,8 @@ def scripted(said, truth, freq="30min"):
     X = pd.DataFrame({"flow": flow, "level": score - flow})
     model = FaultDiagnoser(normal_label=".").fit(NORMAL)
     model.classes_, model.estimator_ = np.array(list(".ab")), True
-    model.diagnose = lambda _: pd.DataFrame(
-        {"status": status, "fault": fault, "score": score}
-    )
-    model.contributions = lambda _: X
+    diagnosis = pd.DataFrame({"status": status, "fault": fault, "score": score})
+    model.diagnose = lambda _, return_contributions: (diagnosis, X)
     return evaluate_diagnoser(model, X, truth and list(truth))
 
 
@@ -144,3 +142,10 @@ def test_a_missing_sensor_is_named_but_an_analyser_between_samples_is_not():
     result = evaluate_diagnoser(model, X.assign(level=X["level"][:120]))
     assert result.missing_rates.to_dict() == {"flow": 0, "level": 0.4, "analyser": 0}
     assert "no value for 'level' in 40.0% of the rows." in str(result)
+
+
+def test_a_held_value_does_not_count_in_the_next_run():
+    X = NORMAL.assign(analyser=NORMAL["flow"][::4] ** 2)
+    runs = pd.concat({"first": X[:1], "second": X[1:4]})
+    result = evaluate_diagnoser(FaultDiagnoser().fit(X), runs)
+    assert result.missing_rates["analyser"] == 0.75

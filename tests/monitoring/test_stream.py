@@ -105,3 +105,14 @@ def test_a_feed_at_another_pace_is_refused(model, rows):
         stream.update(rows.iloc[step], time=2 * step, run=0)
     with pytest.raises(ValueError, match="another pace"):
         stream.update(rows.iloc[30], time=60, run=0)
+
+
+def test_text_in_a_row_is_named_by_its_tag(model, rows):
+    with pytest.raises(ValueError, match="'level' is 'Bad'"):
+        model.stream().update({**rows.iloc[0], "level": "Bad"})
+
+
+def test_one_pass_gives_the_diagnosis_and_the_contributions(model, rows):
+    diagnosis, contributions = model.diagnose(rows, return_contributions=True)
+    assert_frame_equal(diagnosis, model.diagnose(rows))
+    assert_frame_equal(contributions, model.contributions(rows))

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from sklearn_tefd import APSampleSelector, ENNClassifier, ResampledClassifier
@@ -32,3 +36,19 @@ def test_a_sampler_without_indices_refuses_only_weights():
     assert model.fit(X, y).estimator_.class_count_.sum() == 89
     with pytest.raises(ValueError, match="sample_indices_"):
         model.fit(X, y, np.ones(len(X)))
+
+
+def test_a_precomputed_kernel_is_refused():
+    model = ResampledClassifier(APSampleSelector(), SVC(kernel="precomputed"))
+    with pytest.raises(ValueError, match="precomputed kernel"):
+        model.fit(X @ X.T, y)
+
+
+def test_weights_can_be_routed_through_a_pipeline():
+    weights = 1.0 + np.arange(len(X))
+    model = ResampledClassifier(APSampleSelector(0.3), GaussianNB())
+    expected = model.fit(X, y, weights).estimator_.class_count_
+    with config_context(enable_metadata_routing=True):
+        routed = make_pipeline(clone(model).set_fit_request(sample_weight=True))
+        routed.fit(X, y, sample_weight=weights)
+    assert_allclose(routed[-1].estimator_.class_count_, expected)
