@@ -148,7 +148,7 @@ SEARCHES = {  # each with the package that it needs
 def fastest_parallelism(problem):
     def pilot(setting):
         with parallel_config(setting[0], n_jobs=setting[1]):
-            return min(seconds(problem.score) for _ in range(8))
+            return np.median([seconds(problem.score) for _ in range(40)])
 
     return min(PARALLELISM, key=pilot)
 
@@ -229,7 +229,7 @@ def judge(name, curves, optuna):
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--searches", nargs="+", choices=SEARCHES, default=SEARCHES)
-    parser.add_argument("--faults", nargs="+", type=int, default=[5, 11, 16, 19])
+    parser.add_argument("--faults", nargs="+", type=int, default=range(1, 22))
     parser.add_argument("--seeds", type=int, default=3, help="runs per fault")
     parser.add_argument("--output", help="a CSV file for every run's curve")
     arguments = parser.parse_args()

@@ -28,8 +28,9 @@ def solve_exact(
 ) -> Array:
     """Return A to float64 accuracy, by way of a float32 factor where that pays."""
     if (n := len(ridge)) <= HOLD_UP_TO:
-        matrix = np.ascontiguousarray(tiles(slice(n), slice(n)), np.float64)
-        return solve_packed(pack(matrix.T), ridge, targets, refine)
+        with claim_cores():
+            packed = pack(np.ascontiguousarray(tiles(slice(n), slice(n)), float).T)
+        return solve_packed(packed, ridge, targets, refine)
     solution = _solve_large(tiles, ridge, targets, refine)
     if solution is None:
         return _solve_indefinite(_lower_triangle(tiles, ridge, np.float64), targets)
