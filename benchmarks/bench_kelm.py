@@ -6,6 +6,7 @@ and ``headline``.
 """
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 from harness import (
@@ -127,13 +128,17 @@ def large_search():
 
 
 def large_search_seeds():
-    """Our side alone: how far the test accuracy depends on the seed."""
+    """Our side alone, by seed: on the peer's ranges, and with its own."""
     X, y, X_test, y_test = load()
-    for seed in range(3):
-        search = searches(X, y)[0].set_params(random_state=seed)
-        took = seconds(partial(search.fit, X, y))
-        print(f"seed {seed}: {took:.1f} s, {search.best_params_}", end=", ")
-        print(f"test accuracy {search.score(X_test, y_test):.4f}")
+    same, default = searches(X, y)[0], AVSSASearchCV(KELMClassifier())
+    for (name, search), seed in product(
+        {"same": same, "own": default}.items(), range(3)
+    ):
+        took = seconds(partial(search.set_params(random_state=seed).fit, X, y))
+        print(
+            f"{name} ranges, seed {seed}: {took:.1f} s, {search.best_params_}", end=", "
+        )
+        print(f"test accuracy {search.score(X_test, y_test):.4f}", flush=True)
 
 
 def landmarks():

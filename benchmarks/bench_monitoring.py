@@ -3,14 +3,14 @@
 Usage: python benchmarks/bench_monitoring.py [stream] [million] [many-runs] [reactor]
 """
 
-import sys
 from functools import partial
 from itertools import cycle, islice
-from time import perf_counter, process_time
+from time import process_time
 
-import numpy as np
 import psutil
-from harness import compare, peak_megabytes
+from harness import compare, run_named, seconds_and_megabytes
+from peers import coded
+from rows import tep_runs
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,8 +18,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn_tefd import FaultDiagnoser
 from sklearn_tefd.datasets import (
     fetch_tennessee_eastman,
-    get_data_home,
-    load_rieth_file,
     make_reactor_faults,
 )
 
@@ -28,7 +26,7 @@ def stream():
     X, y = fetch_tennessee_eastman(return_X_y=True)
     model = FaultDiagnoser().fit(X, y)
     peer = make_pipeline(StandardScaler(), KernelRidge(kernel="rbf"))
-    peer.fit(X, np.where(y.to_numpy()[:, None] == model.classes_, 1.0, -1.0))
+    peer.fit(X, coded(y))
     for label, fault in [("normal", 0), ("alarmed", 1)]:
         run = fetch_tennessee_eastman(subset="test", faults=[fault]).data.iloc[200:700]
         frames = [run.iloc[[i]] for i in range(len(run))]
@@ -54,32 +52,24 @@ def million():
         print(f"{done:>9,} rows: {each * 1e6:.0f} us of CPU a row, {resident:.0f} MB")
 
 
-def time_fit(label, data):
-    started = perf_counter()
-    megabytes = peak_megabytes(partial(FaultDiagnoser().fit, data.data, data.target))
+def time_fit(label, X, y):
+    took, megabytes = seconds_and_megabytes(partial(FaultDiagnoser().fit, X, y))
     print(
-        f"FaultDiagnoser.fit, {len(data.data):,} rows of {label}: "
-        f"{perf_counter() - started:.0f} s, {megabytes:.0f} MB beyond the data",
+        f"FaultDiagnoser.fit, {len(X):,} rows of {label}: "
+        f"{took:.0f} s, {megabytes:.0f} MB beyond the data",
         flush=True,
     )
 
 
 def many_runs():
-    path = get_data_home() / "tep_runs" / "train.parquet"
-    time_fit("Tennessee Eastman", load_rieth_file(path, onset=21))
+    time_fit("Tennessee Eastman", *tep_runs())
 
 
 def reactor():
     for n_runs in (50, 500):
-        time_fit("the reactor", make_reactor_faults(n_runs=n_runs, random_state=0))
+        rows = make_reactor_faults(n_runs=n_runs, random_state=0, return_X_y=True)
+        time_fit("the reactor", *rows)
 
 
 if __name__ == "__main__":
-    parts = {
-        "stream": stream,
-        "million": million,
-        "many-runs": many_runs,
-        "reactor": reactor,
-    }
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_named(stream, million, many_runs, reactor)

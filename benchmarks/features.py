@@ -63,15 +63,18 @@ class Case:
         return self.folder / "export.csv"
 
     @cached_property
-    def diagnosers(self):
-        rows = self.X, self.y
-        return tefd.FaultDiagnoser().fit(*rows), peers.fit_diagnoser(*rows)
+    def diagnoser(self):
+        return tefd.FaultDiagnoser().fit(self.X, self.y)
+
+    @cached_property
+    def peer_diagnoser(self):
+        return peers.fit_diagnoser(self.X, self.y)
 
     @cached_property
     def model_files(self):
         ours, peer = self.folder / "ours.model", self.folder / "peer.joblib"
-        save_model(self.diagnosers[0], ours)
-        joblib.dump(self.diagnosers[1], peer)
+        save_model(self.diagnoser, ours)
+        joblib.dump(self.peer_diagnoser, peer)
         return ours, peer
 
 
@@ -229,13 +232,21 @@ def dynamic_monitor(case):
 
 @feature("estimator", "PCA alarm, ExtraTrees on pandas ewm")
 def diagnoser(case):
-    ours = case.predicting(tefd.FaultDiagnoser())
-    return ours, lambda: peers.diagnose(peers.fit_diagnoser(case.X, case.y), case.X)
+    # The models are kept, so that the features that need them do not fit them again.
+    def ours():
+        case.diagnoser = tefd.FaultDiagnoser()
+        case.diagnoser.fit(case.X, case.y).predict(case.X)
+
+    def peer():
+        case.peer_diagnoser = peers.fit_diagnoser(case.X, case.y)
+        peers.diagnose(case.peer_diagnoser, case.X)
+
+    return ours, peer
 
 
 @feature("estimator", "the diagnoser's peer on one-row frames; 20 rows each")
 def stream(case):
-    ours, peer = case.diagnosers
+    ours, peer = case.diagnoser, case.peer_diagnoser
     rows = [case.X.iloc[[row]] for row in range(20)]
     return (
         lambda: list(map(ours.stream().update, rows)),
@@ -285,7 +296,7 @@ def read(case):
 
 @feature("function", "joblib, on the diagnoser's peer")
 def save_and_load(case):
-    (ours, peer), path = case.diagnosers, case.folder / "saved"
+    ours, peer, path = case.diagnoser, case.peer_diagnoser, case.folder / "saved"
     return (
         lambda: (save_model(ours, path), load_model(path)),
         lambda: (joblib.dump(peer, path), joblib.load(path)),
@@ -300,7 +311,7 @@ def metrics(case):
 
 @feature("function", "none")
 def report(case):
-    arguments = case.folder / "report.html", case.diagnosers[0], case.X, case.y
+    arguments = case.folder / "report.html", case.diagnoser, case.X, case.y
     return partial(write_report, *arguments), "no library writes such a page"
 
 
