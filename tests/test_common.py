@@ -18,8 +18,8 @@ from sklearn.utils import estimator_checks, get_tags
 from threadpoolctl import threadpool_limits
 
 import sklearn_tefd
-from sklearn_tefd import datasets, io, metrics, plot
-from sklearn_tefd.model_selection import sparrow_search
+from sklearn_tefd import datasets, io, metrics, model_selection, plot
+from sklearn_tefd._utils.validation import check_max_samples
 
 HISTORY = "a row's result depends on earlier rows"
 NORMAL_LABEL = "a normal label must exist, and the check's labels have no 0"
@@ -233,7 +233,7 @@ PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in (sklearn_tefd, datasets, io, metrics, plot)
     for name in module.__all__
-}
+} | {"sparrow_search": model_selection.sparrow_search}
 each_public_name = pytest.mark.parametrize("public", PUBLIC.values(), ids=list(PUBLIC))
 
 
@@ -311,7 +311,7 @@ OWN_DEFAULTS = {
 def test_a_parameter_has_the_same_default_everywhere():
     defaults = defaultdict(set)
     for name in [*sklearn_tefd.__all__, "sparrow_search"]:
-        public = getattr(sklearn_tefd, name, sparrow_search)
+        public = getattr(sklearn_tefd, name, model_selection.sparrow_search)
         for key, parameter in inspect.signature(public).parameters.items():
             defaults[key].add(parameter.default)
     assert {key for key, values in defaults.items() if len(values) > 1} == OWN_DEFAULTS
@@ -325,3 +325,4 @@ def test_no_limit_on_the_rows_is_as_a_high_one(estimator, plant, answers):
         for limit in (None, 10_000)
     )
     assert_equal(unlimited, high)
+    assert check_max_samples(None) > 10**10

@@ -1,8 +1,8 @@
 """Imports run one way, and only one module leans on scikit-learn's private names."""
 
 import ast
+import re
 from collections import defaultdict
-from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -60,9 +60,23 @@ def test_methods_know_nothing_of_data_files_plots_or_commands(uses, part):
     assert not uses[part] & EDGES
 
 
-def test_no_folders_import_each_other_even_by_way_of_others(uses):
-    order = list(TopologicalSorter(uses).static_order())  # a cycle raises
-    assert order.index("_utils") < order.index("classifiers") < order.index("cli")
+def test_imports_run_down_the_map_in_the_contributing_guide(uses):
+    page = Path(__file__).parents[1] / "docs" / "contributing.rst"
+    listing = page.read_text(encoding="utf-8").split("code-block:: text")[1]
+    lines = listing.strip().split("\n\n")[0].splitlines()
+    level = {
+        name: number
+        for number, line in enumerate(lines)
+        for name in re.findall(r"(\w+)(?:/|\.py)", line.strip().split("  ")[0])
+    }
+    assert level.keys() == PARTS - {"py"}
+    upwards = [
+        (user, used)
+        for user in level
+        for used in uses[user]
+        if level[used] <= level[user]
+    ]
+    assert not upwards
 
 
 def test_private_names_of_scikit_learn_are_imported_in_one_module(imports):

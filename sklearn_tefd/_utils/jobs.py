@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from joblib.parallel import ThreadingBackend, get_active_backend
+from joblib.parallel import SequentialBackend, ThreadingBackend, get_active_backend
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -43,6 +43,8 @@ def workers(
 def count_threads(n_jobs: int | None) -> int | None:
     """Return what ``n_jobs`` or else joblib's setting asks for; ``None`` if neither."""
     backend, configured = get_active_backend()
+    if isinstance(backend, SequentialBackend):
+        return 1
     if n_jobs is None and not _is_dask(backend):  # whose setting counts its workers
         n_jobs = configured
     return None if n_jobs is None else ThreadingBackend().effective_n_jobs(n_jobs)

@@ -5,6 +5,9 @@ from scipy.special import softmax
 
 from sklearn_tefd._utils.typing import Array
 
+USUAL_NORMAL = (0, "0", "normal")
+"""The labels that mean normal operation unless the user names another."""
+
 
 def encode_labels(y: Array) -> tuple[Array, Array]:
     """Return the sorted classes, at least two, and each row's position in them."""

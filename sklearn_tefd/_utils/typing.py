@@ -21,7 +21,7 @@ Jobs: TypeAlias = Iterable[tuple[Any, ...]]
 Map: TypeAlias = Callable[[Jobs], Iterable[Any]]
 """Runs jobs, and gives their results in order."""
 
-Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Seed: TypeAlias = int | np.random.RandomState | None
 
 State: TypeAlias = dict[str, Any]
 """What a causal computation carries from one batch of rows to the next."""

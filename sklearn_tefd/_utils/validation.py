@@ -62,8 +62,8 @@ def refuse_pairwise(estimator: Estimator) -> None:
 
 def make_rng(random_state: Seed) -> np.random.Generator:
     """Return a generator of our own, so numpy's global state is never advanced."""
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return np.random.default_rng(random_state)
+    if random_state is None:
+        return np.random.default_rng()
     return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
 
 

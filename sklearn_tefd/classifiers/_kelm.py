@@ -85,9 +85,9 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         The solver that was used.
     gamma_ : float
         The value of ``gamma`` that was used.
-    centre_ : ndarray of shape (n_features_in_,) or None
+    mean_ : ndarray of shape (n_features_in_,) or None
         What the scaling subtracts.
-    scale_ : ndarray or None
+    factor_ : ndarray or None
         What it then multiplies by: a factor per feature, or a whitening matrix.
     X_fit_ : ndarray of shape (n_basis, n_features_in_)
         The scaled training rows or landmarks; no columns for a precomputed kernel.
@@ -257,7 +257,7 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         solver = self._choose_solver(len(rows.codes))
         scaling = None if self.kernel == "precomputed" else self.scaling
         self.classes_, self.solver_ = rows.classes, solver
-        self.centre_, self.scale_ = rows.scaling(scaling)
+        self.mean_, self.factor_ = rows.scaling(scaling)
         self.gamma_ = (
             rows.scale_gamma(scaling) if self.gamma == "scale" else float(self.gamma)
         )
@@ -330,7 +330,7 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
         return outputs
 
     def _scale(self, X: Array) -> Array:
-        return apply_scaling(X, self.centre_, self.scale_)
+        return apply_scaling(X, self.mean_, self.factor_)
 
     def _kernel(self) -> Kernel:
         return Kernel(self.kernel, self.gamma_, self.degree, self.coef0)

@@ -79,7 +79,7 @@ def _follow(
             unsaved = stream.get_state() if arguments.state else None
             writer.write(index, fields)
             writer.file.flush()
-            gaps.see(row.values)
+            gaps.see(row.values, row.run)
             if unsaved and monotonic() >= next_save:
                 _save_state(unsaved, arguments.state)
                 unsaved, next_save = None, monotonic() + _SECONDS_BETWEEN_SAVES

@@ -1,6 +1,7 @@
 """Warnings of tags that the model needs and does not get."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,14 +28,16 @@ class GapWatch:
         self.tags = model.feature_names_in_[watched]
         self.hold_limits = model.hold_limits_[watched]
         self.gaps, self.n_missing = np.zeros((2, len(self.tags)), dtype=int)
-        self.n_rows = 0
+        self.seen = np.zeros(len(self.tags), dtype=bool)  # in this run
+        self.n_rows, self.run = 0, None
 
-    def see(self, values: Mapping[str, float]) -> None:
+    def see(self, values: Mapping[str, float], run: Any) -> None:
         """Take the next row."""
         blank = np.isnan([values[tag] for tag in self.tags])
-        self.n_rows += 1
+        self.seen = self.seen & (run == self.run) | ~blank
+        self.n_rows, self.run = self.n_rows + 1, run
         self.gaps = (self.gaps + 1) * blank
-        self.n_missing += (self.gaps > self.hold_limits) | (self.gaps == self.n_rows)
+        self.n_missing += (self.gaps > self.hold_limits) | ~self.seen
         if len(lost := self.tags[self.gaps == self.hold_limits + _LONG_GAP]):
             names = list_some(map(quote, lost), 10)
             complain(

@@ -1,6 +1,7 @@
 """Fitting a dynamic model, with every scale measured on held-out normal rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.stats import norm
@@ -56,7 +57,8 @@ class DynamicTraining:
                 *zip(gram - grams, np.maximum(1, count - counts), strict=True),
             ],
         )
-        self.without_block = list(map(Residuals, without_block))
+        # The blocks come one after another, and each one's repairs take much memory.
+        self.without_block = lru_cache(1)(lambda block: Residuals(without_block[block]))
         self.model = DynamicModel(
             history.mean,
             history.deviation,
@@ -130,7 +132,7 @@ class DynamicTraining:
         residuals = np.full((len(windows), 2 * self.width), np.nan)
         for block in np.unique(blocks[blocks >= 0]):
             own = blocks == block
-            residuals[own] = self.without_block[block](windows[own])
+            residuals[own] = self.without_block(block)(windows[own])
         return residuals
 
     def _residual_scales(self) -> tuple[Array, Array, Array]:

@@ -142,6 +142,7 @@ class XGBImportanceSelector(SelectorMixin, BaseEstimator):
         from xgboost import XGBClassifier
 
         self._check_parameters()
+        n_threads = count_threads(self.n_jobs)
         # XGBoost works in float32, and is given arrays as it refuses some names.
         X, y = validate_labelled(
             self, X, y, dtype=np.float32, ensure_all_finite="allow-nan"
@@ -152,9 +153,7 @@ class XGBImportanceSelector(SelectorMixin, BaseEstimator):
             learning_rate=self.learning_rate,
             subsample=self.subsample,
             colsample_bytree=self.colsample_bytree,
-            n_jobs=1
-            if X.size < _FEWEST_CELLS_FOR_THREADS
-            else count_threads(self.n_jobs),
+            n_jobs=1 if X.size < _FEWEST_CELLS_FOR_THREADS else n_threads,
             random_state=int(make_rng(self.random_state).integers(2**31)),
         ).fit(X, encode_labels(y)[1])
 

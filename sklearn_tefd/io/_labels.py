@@ -6,12 +6,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from sklearn_tefd._utils.labels import USUAL_NORMAL
 from sklearn_tefd._utils.typing import Array, Data
 from sklearn_tefd.io._cells import SWITCH, fold, to_name
 
 Label: TypeAlias = int | str
-
-_USUAL_NORMAL = (0, "normal")
 
 
 def to_class(label: object) -> Label:
@@ -37,7 +36,7 @@ def unify_labels(
         to_class(label): label for label in ([] if classes is None else classes)
     }
     normal_label = spelling.get(normal, normal_label)
-    for key in ("", *(_USUAL_NORMAL if normal in _USUAL_NORMAL else [normal])):
+    for key in ("", *(USUAL_NORMAL if normal in USUAL_NORMAL else [normal])):
         spelling[key] = normal_label
 
     names = [normal_label] + [spelling.get(key, key) for key in found]

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 
-def _add_proposals(name: str, parts: dict[str, Any]) -> None:
+def _to_format_2(name: str, parts: dict[str, Any]) -> None:
+    if name == "sklearn_tefd.KELMClassifier" and "fitted" in parts:
+        renamed = {"centre_": "mean_", "scale_": "factor_"}
+        parts["fitted"] = {renamed.get(k, k): v for k, v in parts["fitted"].items()}
     if name == "sklearn_tefd.AVSSASearchCV":
         parts["parameters"]["n_proposals"] = 1  # its birds made each move as drawn
 
 
-MIGRATIONS: list[Callable[[str, dict[str, Any]], None]] = [_add_proposals]
+MIGRATIONS: list[Callable[[str, dict[str, Any]], None]] = [_to_format_2]
 """Item i takes an object from format i + 1 to the next.
 
 It is called with the class's name and its decoded parts, such as ``"parameters"`` and

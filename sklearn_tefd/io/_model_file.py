@@ -72,13 +72,21 @@ def save_model(model: Estimator, path: str | PathLike[str]) -> None:
     # What could not be loaded is an error now, and not on the day that it is needed.
     Decoder(encoder.arrays.__getitem__, current_version()).decode(manifest["model"])
     with draft_of(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        # A bare ZipInfo has a fixed date, so equal models give equal files.
-        text = json.dumps(manifest, allow_nan=False)
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+
+        def add(name: str, content: bytes, compress: bool) -> None:
+            # A bare ZipInfo has a fixed date, so equal models give equal files.
+            method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), content, method, compresslevel=1)
+
+        add(_MANIFEST, json.dumps(manifest, allow_nan=False).encode(), compress=True)
         for member, array in encoder.arrays.items():
-            # Not compressed, which is slow and hardly shrinks measured values.
-            with archive.open(zipfile.ZipInfo(member), "w", force_zip64=True) as file:
-                np.save(file, array, allow_pickle=False)
+            np.save(content := BytesIO(), array, allow_pickle=False)
+            add(member, content.getvalue(), compress=not _is_dense(array))
+
+
+def _is_dense(array: Array) -> bool:
+    """Tell floats with few zeros, which are slow to compress and hardly shrink."""
+    return array.dtype.kind == "f" and int(np.count_nonzero(array)) > 0.9 * array.size
 
 
 def load_model(path: str | PathLike[str]) -> Estimator:

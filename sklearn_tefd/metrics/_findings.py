@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sklearn_tefd._utils.words import count, duration, number, percent
+from sklearn_tefd._utils.words import count, duration, list_some, number, percent
 from sklearn_tefd.metrics._missing import describe_missing
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _how_soon(result: "Evaluation") -> str:
     )
     rates = result.faults["detection_rate"]
     if faint := [str(fault) for fault in rates.index[(rates > 0) & (rates < _FAINT)]]:
-        names = ", ".join(faint[:5]) + (" and others" if len(faint) > 5 else "")
+        names = list_some(faint)
         text += (
             f" For {'fault' if len(faint) == 1 else 'faults'} {names} it was on in "
             f"under {_FAINT:.0%} of the rows, which may be chance."

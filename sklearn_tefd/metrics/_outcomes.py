@@ -8,10 +8,9 @@ import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_consistent_length
 
+from sklearn_tefd._utils.labels import USUAL_NORMAL
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import check_labels_present
-
-_USUAL_NORMAL = (0, "0", "normal")
 
 
 class Outcomes(NamedTuple):
@@ -75,7 +74,7 @@ def match_labels(estimator: Estimator, y: Data, normal_label: Any) -> tuple[Data
     own = getattr(estimator, "normal_label", 0)
     found = [] if y is None else pd.Series(y).dropna().unique().tolist()
     if normal_label is None:
-        alike = (own, str(own), *(_USUAL_NORMAL if own in _USUAL_NORMAL else ()))
+        alike = (own, str(own), *(USUAL_NORMAL if own in USUAL_NORMAL else ()))
         normal_label = next((label for label in alike if label in found), own)
     if not hasattr(estimator, "diagnose") or estimator.estimator_ is None:
         return y, normal_label

@@ -127,10 +127,7 @@ class SharedFold(Fold):
 
         # Thinned after the earlier steps, which may need every row's neighbours.
         kept = np.arange(len(train))
-        if (
-            len(train) > max_samples
-            and not get_tags(task.estimator).input_tags.pairwise
-        ):
+        if len(train) > max_samples and not step.is_pairwise:
             codes = pd.factorize(np.ravel(y))[0]
             kept = thin(codes, np.bincount(codes) * max_samples / len(codes))
             X, y = take(X, kept), take(y, kept)

@@ -21,7 +21,7 @@ def sparrow_search(
     safety_threshold: float = 0.8,
     mutation_rate: float = 0.5,
     n_proposals: int = 8,
-    random_state: Seed = 0,
+    random_state: Seed | np.random.Generator = 0,
 ) -> OptimizeResult:
     """Minimise a function on a box by adaptive variation sparrow search.
 
@@ -48,7 +48,7 @@ def sparrow_search(
         Moves that a bird draws each time. It makes the one that looks best in the
         light of all values so far. 1 is the paper's search, and with
         ``mutation_rate=0`` plain sparrow search.
-    random_state : int, RandomState instance or None, default=0
+    random_state : int, RandomState instance, Generator or None, default=0
         Seeds the flock.
 
     Returns
@@ -77,7 +77,9 @@ def sparrow_search(
         mutation_rate,
         n_proposals,
     )
-    flight = flock.fly(len(box), n_iter, make_rng(random_state))
+    if not isinstance(random_state, np.random.Generator):
+        random_state = make_rng(random_state)
+    flight = flock.fly(len(box), n_iter, random_state)
 
     points: list[Array] = []
     values: list[float] = []

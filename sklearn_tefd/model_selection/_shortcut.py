@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 
@@ -42,6 +43,7 @@ class FinalStep:
     shortcut: Shortcut
     front: Pipeline | None
     prefix: str
+    is_pairwise: bool
 
     @classmethod
     def of(cls, estimator: Estimator) -> "FinalStep | None":
@@ -54,7 +56,8 @@ class FinalStep:
         # Not inherited: a subclass may have a fit of its own.
         if "_search_shortcut" not in vars(type(estimator)):
             return None
-        return cls(estimator._search_shortcut(), front, prefix)
+        is_pairwise = get_tags(estimator).input_tags.pairwise
+        return cls(estimator._search_shortcut(), front, prefix, is_pairwise)
 
     def default_space(self, n_features: int) -> dict[str, Any]:
         """Return the step's own ranges, under the names that the search uses."""

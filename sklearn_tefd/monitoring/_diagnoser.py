@@ -1,5 +1,6 @@
 """Whether there is a fault, within a false-alarm budget, and then which."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
@@ -208,14 +209,24 @@ class FaultDiagnoser(ClassifierMixin, BaseWatcher):
             Each row sums to 1.
         """
         state: State = {}
-        return self._collect(
-            X, lambda v: with_normal(self._beliefs(v, state), v.scores, self._normal())
-        )
+        pieces, n_blind = [], 0
+        for verdict in self._watch(*read_new_rows(self, X), state):
+            beliefs = self._beliefs(verdict, state)
+            pieces.append(with_normal(beliefs, verdict.scores, self._normal()))
+            n_blind += int(np.count_nonzero(~verdict.has_data))
+        if n_blind:
+            warnings.warn(
+                f"{n_blind:,} rows lack most sensors, and are called normal for want "
+                "of another class. diagnose marks them as 'no data'.",
+                stacklevel=2,
+            )
+        return np.concatenate(pieces)
 
     def predict(self, X: Data) -> Array:
         """Return the likeliest fault for alarmed rows, and ``normal_label`` otherwise.
 
-        Only :meth:`diagnose` can also say *unknown* and *no data*.
+        Only :meth:`diagnose` can also say *unknown* and *no data*; here, rows with
+        no data give a warning.
 
         Parameters
         ----------

@@ -8,6 +8,7 @@ import numpy as np
 
 from sklearn_tefd._utils.gaussian import expect_missing, precision_of, ridge_for
 from sklearn_tefd._utils.history import History
+from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.normal import held_out_blocks, standardise
 from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, State
@@ -59,6 +60,8 @@ class BaseSubspaceMonitor(BaseMonitor):
         columns = _COLUMNS[self.statistic]
         self.statistic_names_ = [("t2", "spe")[column] for column in columns]
 
+        width = int(np.count_nonzero(self.deviation_))
+        check_memory(64 * width**2, f"Monitoring {width:,} sensors", "Use fewer.")
         Z = self._standardise(history.X)
         complete = Z[~np.isnan(Z).any(axis=1)]
         self.precision_ = precision_of(

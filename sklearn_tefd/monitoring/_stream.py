@@ -1,14 +1,13 @@
 """Diagnosis of rows as they arrive."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sklearn_tefd._utils.history import sensor_names
 from sklearn_tefd._utils.runs import Timeline, continue_timeline
 from sklearn_tefd._utils.typing import Array, Data, Estimator, State
+from sklearn_tefd.monitoring._arrivals import read_values
 from sklearn_tefd.monitoring._table import LABEL_COLUMNS, as_frame
 
 
@@ -67,10 +66,13 @@ class DiagnosisStream:
             With the fields of :meth:`FaultDiagnoser.diagnose`; a frame for a frame
             or a two-dimensional array.
         """
-        values = self._values(row)
+        values = read_values(self.diagnoser, row)
         if values.ndim == 2:
             index = row.index if isinstance(row, pd.DataFrame) else None
-            columns = self._advance(values, Timeline.of(row))
+            timeline = Timeline.of(row)
+            if len(values) > 1:
+                timeline.check_order(timeline.breaks(np.nan))
+            columns = self._advance(values, timeline)
             return as_frame(columns, self.diagnoser.classes_, index)
 
         name = getattr(row, "name", None)
@@ -103,50 +105,6 @@ class DiagnosisStream:
         return model._diagnose(
             values, continue_timeline(timeline, *timing, self.state), self.state
         )
-
-    def _values(self, row: Data) -> Array:
-        """Return the sensors' values in training order."""
-        model = self.diagnoser
-        if hasattr(model, "feature_names_in_") and hasattr(row, "keys"):
-            names = model.feature_names_in_.tolist()
-            given = row.keys()
-            if (
-                given.tolist() if isinstance(given, pd.Index) else list(given)
-            ) != names:
-                if absent := [name for name in names if name not in row]:
-                    raise ValueError(f"The row lacks the sensors {absent}.")
-                row = (
-                    [row[n] for n in names] if isinstance(row, Mapping) else row[names]
-                )
-        if isinstance(row, Mapping):
-            row = list(row.values())
-        cells = row.to_numpy() if hasattr(row, "to_numpy") else np.asarray(row)
-        if cells.ndim > 2 or cells.shape[-1:] != (model.n_features_in_,):
-            raise ValueError(
-                f"Expected {model.n_features_in_} values; got shape {cells.shape}."
-            )
-        values = _to_numbers(cells, sensor_names(model))
-        if not len(values):
-            raise ValueError("There are no rows to diagnose.")
-        if np.isinf(values).any():
-            infinite = sensor_names(model)[np.isinf(np.atleast_2d(values)).any(axis=0)]
-            raise ValueError(f"{infinite.tolist()} are infinite. Give NaN instead.")
-        return values
-
-
-def _to_numbers(cells: Array, names: Array) -> Array:
-    if cells.dtype.kind in "biuf":
-        return cells.astype(np.float64)
-    values = np.empty(cells.shape)
-    for at, cell in np.ndenumerate(cells.astype(object)):
-        try:
-            values[at] = np.nan if pd.isna(cell) else float(cell)
-        except (TypeError, ValueError):
-            raise ValueError(
-                f"{names[at[-1]]!r} is {cell!r}, and not a number. Give NaN for a "
-                "missing value."
-            ) from None
-    return values
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sklearn_tefd._utils.typing import Data, Estimator
-from sklearn_tefd._utils.validation import check_count
+from sklearn_tefd._utils.validation import check_count, check_option
 from sklearn_tefd.plot._style import (
     BLUE,
     Axes,
@@ -79,8 +79,7 @@ class ContributionDisplay:
             The display, drawn.
         """
         check_count(max_sensors, "max_sensors")
-        if kind not in ("bar", "heatmap"):
-            raise ValueError(f"kind must be 'bar' or 'heatmap'; got {kind!r}.")
+        check_option(kind, "kind", ("bar", "heatmap"))
         table = pd.DataFrame(self.contributions)
         values = table.to_numpy(np.float64)
         scores = values.sum(axis=1)

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils import check_consistent_length
 
 from sklearn_tefd._utils.typing import Data, Estimator
+from sklearn_tefd._utils.validation import check_option
 from sklearn_tefd._utils.words import count
 from sklearn_tefd.metrics import alarm_episodes
 from sklearn_tefd.metrics._outcomes import match_labels, read_outcomes
@@ -184,8 +185,7 @@ class ControlChartDisplay:
         table = estimator.statistics(X)
         limits = dict(zip(estimator.statistic_names_, estimator.limits_, strict=True))
         limits["score"] = 1.0
-        if statistic not in limits:
-            raise ValueError(f"statistic must be in {list(limits)}; got {statistic!r}.")
+        check_option(statistic, "statistic", limits)
         y, normal_label = match_labels(estimator, y, normal_label)
         return cls(
             table[statistic],

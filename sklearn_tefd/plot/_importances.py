@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_tefd._utils.history import sensor_names
 from sklearn_tefd._utils.typing import Data, Estimator
-from sklearn_tefd._utils.validation import check_count
+from sklearn_tefd._utils.validation import check_count, check_option
 from sklearn_tefd.plot._style import (
     BLUE,
     GREY,
@@ -119,10 +119,7 @@ class ImportanceDisplay:
             The display, drawn.
         """
         check_is_fitted(estimator)
-        if importance not in _MEASURES:
-            raise ValueError(
-                f"importance must be in {list(_MEASURES)}; got {importance!r}."
-            )
+        check_option(importance, "importance", _MEASURES)
         values = getattr(estimator, f"{importance}_importances_")
         importances = pd.Series(
             values, sensor_names(estimator), name=_MEASURES[importance]

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_tefd._utils.typing import Array, Data, Estimator
+from sklearn_tefd._utils.validation import check_option
 from sklearn_tefd.plot._style import (
     INK,
     RED,
@@ -261,8 +262,7 @@ def _mean_scores(search: Estimator, metric: Any) -> Array:
     metrics = [key.removeprefix(prefix) for key in results if key.startswith(prefix)]
     if metric is None:
         metric = search.refit if search.refit in metrics else metrics[0]
-    if metric not in metrics:
-        raise ValueError(f"metric must be in {metrics}; got {metric!r}.")
+    check_option(metric, "metric", metrics)
     return results[prefix + metric]
 
 

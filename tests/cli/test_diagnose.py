@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sklearn_tefd import FaultDiagnoser
+from sklearn_tefd.io import save_model
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 EXPORTS = {
@@ -178,3 +181,13 @@ def test_a_feed_at_another_rate_ends_with_one_line(command, plant):
     assert result.last.startswith("sklearn-tefd: error: ")
     assert "unexpected" not in result.last
     assert 30 <= len(result.out.splitlines()) <= 32
+
+
+@pytest.mark.parametrize("source", ["today.csv", "-"])
+def test_a_value_is_not_held_into_the_next_run(command, plant, source):
+    sampled = plant.X[:200].assign(level=plant.X["level"][::3])
+    save_model(FaultDiagnoser().fit(sampled), "sampled.model")
+    X = plant.X_new[:20].assign(batch=[0, 0, 0, 0, 0, 1, 1, 1, 1, 1, *[2] * 10])
+    X.assign(level=X["level"][4::5]).to_csv(path := Path("today.csv"))
+    result = command("diagnose", "sampled.model", source, "--run", "batch", stdin=path)
+    assert "'level' in 60.0% of the rows" in result.err

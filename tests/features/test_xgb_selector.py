@@ -39,3 +39,12 @@ def test_awkward_names_missing_values_and_text_labels():
         XGBImportanceSelector().set_output(transform="pandas").fit_transform(X, y)
     )
     pd.testing.assert_frame_equal(selected, X.drop(columns="x"))
+
+
+def test_threads_on_a_large_table_change_nothing():
+    rows = np.random.default_rng(0).normal(size=(1000, 25))
+    one, two = (
+        XGBImportanceSelector(n_estimators=3, n_jobs=n).fit(rows, rows[:, :3].argmax(1))
+        for n in (1, 2)
+    )
+    assert one.gain_importances_.tolist() == two.gain_importances_.tolist()

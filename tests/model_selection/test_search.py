@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import loguniform, norm, randint
 from sklearn import config_context
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.datasets import make_classification
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge, RidgeClassifier
@@ -223,3 +223,16 @@ def test_a_fold_of_one_class_fails_alone():
     assert results["split1_test_score"].all()
     with pytest.raises(ValueError, match="two classes"):
         search.set_params(error_score="raise").fit(X, y)
+
+
+def test_a_kernel_from_an_earlier_step_is_not_thinned():
+    class ToKernel(TransformerMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.rows_ = X
+            return self
+
+        def transform(self, X):
+            return rbf_kernel(X, self.rows_)
+
+    model = make_pipeline(ToKernel(), KELMClassifier(kernel="precomputed"))
+    assert_same_as_grid_search(AVSSASearchCV(model, n_iter=3, max_samples=40))

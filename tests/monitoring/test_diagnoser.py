@@ -136,4 +136,5 @@ def test_an_onset_that_is_logged_late_does_not_hide_the_fault(reactor):
 def test_rows_without_data_raise_no_alarm_even_during_a_fault(reactor, diagnoser):
     X = reactor(1, [6])[0]
     X.iloc[300:320] = np.nan
-    assert set(diagnoser.predict(X)[300:320]) == {0}
+    with pytest.warns(UserWarning, match="20 rows lack most sensors"):
+        assert set(diagnoser.predict(X)[300:320]) == {0}

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -221,3 +224,11 @@ def test_another_sampling_rate_is_refused(normal, factor):
     monitor = DynamicMonitor().fit(X.set_axis(pd.to_timedelta(X.index, "min")))
     with pytest.raises(ValueError, match="training had 60 s"):
         monitor.predict(X.set_axis(pd.to_timedelta(X.index * factor, "min")))
+
+
+def test_too_many_sensors_are_refused(monkeypatch):
+    monkeypatch.setattr(
+        psutil, "virtual_memory", lambda: SimpleNamespace(available=1e8)
+    )
+    with pytest.raises(MemoryError, match="2,000 sensors"):
+        PCAMonitor().fit(np.random.default_rng(0).normal(size=(10, 2000)))

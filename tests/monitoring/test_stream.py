@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -116,3 +117,23 @@ def test_one_pass_gives_the_diagnosis_and_the_contributions(model, rows):
     diagnosis, contributions = model.diagnose(rows, return_contributions=True)
     assert_frame_equal(diagnosis, model.diagnose(rows))
     assert_frame_equal(contributions, model.contributions(rows))
+
+
+def test_an_arrow_table_is_matched_by_name(model, rows):
+    table = pa.table({name: rows[name].to_numpy() for name in rows.columns[::-1]})
+    assert_frame_equal(
+        model.stream().update(table), model.diagnose(rows.reset_index(drop=True))
+    )
+
+
+def test_a_shuffled_frame_is_refused_and_forgotten(model, rows):
+    stream = model.stream()
+    with pytest.raises(ValueError, match="shuffled"):
+        stream.update(rows[:25].sample(frac=1, random_state=0))
+    assert not stream.state
+
+
+def test_a_switch_and_a_number_as_text_are_numbers(model, rows):
+    plain = {**rows.iloc[0].fillna(1), rows.columns[0]: 1.0, "level": 51.2}
+    typed = {**plain, rows.columns[0]: True, "level": "51.2"}
+    assert model.stream().update(typed).equals(model.stream().update(plain))

@@ -28,6 +28,11 @@ def test_n_jobs_comes_before_joblibs_setting_and_that_before_the_cores():
             assert len(threads_used(2, 2)) == 2
 
 
+def test_the_sequential_backend_starts_no_thread():
+    with parallel_config("sequential"):
+        assert threads_used(1, 2) == {threading.get_ident()}
+
+
 def test_work_that_holds_the_gil_is_one_job_or_in_other_processes():
     assert threads_used(1, None, releases_gil=False) == {threading.get_ident()}
     assert os.getpid() not in run_jobs(os.getpid, [()] * 2, 2, releases_gil=False)
