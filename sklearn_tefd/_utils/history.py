@@ -73,7 +73,8 @@ def read_training_history(
     if estimator.ignored_sensors_:
         warnings.warn(
             "Ignoring sensors that are missing in too many normal rows: "
-            f"{estimator.ignored_sensors_}.",
+            f"{estimator.ignored_sensors_}. To keep one that is sampled seldom, set "
+            "max_fill= to the rows between its samples.",
             stacklevel=4,
         )
     return History(values, y, breaks, normal, mean, deviation)

@@ -34,7 +34,7 @@ _CELLS_PER_BATCH = 2**23
 
 
 def _learns_in_batches(model: "KELMClassifier") -> bool:
-    if model.solver != "landmark":
+    if "landmark" not in (model.solver, getattr(model, "solver_", None)):
         raise AttributeError("partial_fit needs KELMClassifier(solver='landmark').")
     return True
 
@@ -158,7 +158,7 @@ class KELMClassifier(ClassifierMixin, BaseEstimator):
     def partial_fit(
         self, X: Data, y: Data, classes: Data = None, sample_weight: Data = None
     ) -> Self:
-        """Add a batch of rows to a model with ``solver="landmark"``.
+        """Add a batch of rows to a model that has, or has chosen, the landmark solver.
 
         The first batch fixes the scaling, gamma and landmarks, so it should be a
         sample of all the data, with every class and at least ``n_landmarks`` rows.

@@ -3,6 +3,7 @@
 import re
 import warnings
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,7 @@ def run(arguments: Namespace) -> None:
     if model.held_out_report_ is None:
         _print_trial(model, X, step)
     else:
-        print(_expectations(model.held_out_report_, step))
+        print(_expectations(model, step))
 
 
 def _matching(patterns: list[str], names: list[str]) -> list[str]:
@@ -60,7 +61,11 @@ def _matching(patterns: list[str], names: list[str]) -> list[str]:
         wild = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
         found = [name for name in names if re.fullmatch(wild, name)]
         if not found:
-            raise ValueError(f"No tag matches --drop {pattern!r}.")
+            longer = [
+                words.quote(n) for n in names if re.search(wild, n, re.IGNORECASE)
+            ]
+            hint = f" Did you mean {words.list_some(longer)}?" if longer else ""
+            raise ValueError(f"No tag matches --drop {pattern!r}.{hint}")
         matched += [pattern] if pattern in found else found
     return matched
 
@@ -93,12 +98,18 @@ def _print_trial(model: FaultDiagnoser, X: pd.DataFrame, step: float) -> None:
         )
 
 
-def _expectations(report: pd.DataFrame, step: float) -> str:
+def _expectations(model: FaultDiagnoser, step: float) -> str:
+    report: Any = model.held_out_report_
+    rate = report["false_alarm_rate"].iloc[0]
     lines = [
         "Estimated on training rows that were held out:\n",
         fault_table(report, step),
-        f"\nFalse alarms on {_burden(report['false_alarm_rate'].iloc[0], step)}.",
+        f"\nFalse alarms on {_burden(rate, step)}.",
     ]
+    if rate > model.false_alarm_rate:
+        lines.append(
+            "Unlike the budget, that counts the rows just before and after events."
+        )
     if (report["n_events"] == 1).any():
         lines.append("The figures flatter a fault that was seen in only one event.")
     return "\n".join(lines)

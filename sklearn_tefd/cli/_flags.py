@@ -29,7 +29,7 @@ def in_flags(message: str) -> str:
         return "--" + match[1].replace("_", "-") + " " * bool(match["value"])
 
     message = message.replace("dayfirst=False", "--monthfirst")
-    names = "|".join(FILE_OPTIONS.split())
+    names = "|".join([*FILE_OPTIONS.split(), *MODEL_OPTIONS.split()])
     message = re.sub(rf"(?<= )({names})=(?:True|(?=(?P<value>['\d])?))", flag, message)
     setting = rf"^({MODEL_OPTIONS.replace(' ', '|')})\b(?P<value>)"
     return re.sub(setting, flag, message)

@@ -18,7 +18,7 @@ def fault_table(
     n_caught = report["n_events"] - report["n_missed"]
     seconds = report.get("mean_delay_seconds", report["mean_delay"] * seconds_per_row)
     learnt = report.get("learnt", np.ones(len(report), dtype=bool))
-    doubted = report.get("doubted_rate", np.zeros(len(report)))
+    unknown = report.get("unknown_rate", np.zeros(len(report)))
     columns = {
         "fault": [" ".join(str(fault).split()) for fault in report.index],
         "rows": [f"{n:,}" for n in report["n_rows"]],
@@ -27,14 +27,14 @@ def fault_table(
             words.percent(share) if known else "not learnt"
             for share, known in zip(report["diagnosis_rate"], learnt, strict=True)
         ],
-        "right but unknown": list(map(words.percent, doubted)),
+        "called unknown": list(map(words.percent, unknown)),
         "events caught": list(map("{} of {}".format, n_caught, report["n_events"])),
         "mean delay": list(map(_delay, report["mean_delay"], seconds)),
     }
     if not names_faults:
         del columns["named rightly"]
-    if not doubted.any():
-        del columns["right but unknown"]
+    if not names_faults or not unknown.any():
+        del columns["called unknown"]
     aligned = []
     for heading, cells in columns.items():
         width = max(map(len, [heading, *cells]))

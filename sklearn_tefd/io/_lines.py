@@ -126,6 +126,8 @@ def read_rows(
     Row(line=2, time=0, run=None, values={'flow': 5.1, 'level': nan})
     line 3: it is cut short: it has 1 cells, and the header has 2
     """
+    if isinstance(stream, io.TextIOBase):
+        raise TypeError("Give a binary stream: open(path, 'rb') or sys.stdin.buffer.")
     settings = Options(expected=() if tags is None else list(tags), **options)
     buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     encoding = settings.encoding or find_encoding(buffered.peek(2**16))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import OptimizeResult
+from scipy.optimize import Bounds, OptimizeResult
 
 from sklearn_tefd._utils.typing import Array, Seed
 from sklearn_tefd._utils.validation import check_count, make_rng
@@ -12,7 +12,7 @@ from sklearn_tefd.model_selection._sparrow import Flock
 
 def sparrow_search(
     objective: Callable[[Array], float],
-    bounds: Sequence[tuple[float, float]],
+    bounds: Sequence[tuple[float, float]] | Bounds,
     *,
     n_iter: int = 200,
     n_birds: int = 10,
@@ -29,7 +29,7 @@ def sparrow_search(
     ----------
     objective : callable
         Takes a point and returns a number. NaN counts as the worst value.
-    bounds : sequence of (low, high)
+    bounds : sequence of (low, high), or scipy.optimize.Bounds
         The finite range of each coordinate.
     n_iter : int, default=200
         Number of evaluations of the objective.
@@ -65,6 +65,8 @@ def sparrow_search(
     >>> sparrow_search(bowl, [(-5, 5), (-5, 5)]).x.round().tolist()
     [3.0, -1.0]
     """
+    if isinstance(bounds, Bounds):
+        bounds = list(zip(bounds.lb, bounds.ub, strict=True))
     box = np.asarray(bounds, dtype=float)
     if box.shape[1:] != (2,) or not np.isfinite(box).all() or (np.diff(box) < 0).any():
         raise ValueError(f"bounds must be finite (low, high) pairs; got {bounds!r}.")
@@ -86,7 +88,7 @@ def sparrow_search(
     batch = next(flight)
     while True:
         points.extend(box[:, 0] + batch[: n_iter - len(points)] * np.diff(box)[:, 0])
-        values.extend([objective(point.copy()) for point in points[len(values) :]])
+        values.extend([_value(objective, point) for point in points[len(values) :]])
         if len(values) == n_iter:
             break
         batch = flight.send(np.array(values[-len(batch) :], dtype=float))
@@ -94,3 +96,10 @@ def sparrow_search(
     history = np.minimum.accumulate(np.where(np.isnan(values), np.inf, values))
     best = history.argmin()
     return OptimizeResult(x=points[best], fun=history[-1], nfev=n_iter, history=history)
+
+
+def _value(objective: Callable[[Array], float], point: Array) -> float:
+    value = np.asarray(objective(point.copy()), dtype=float)
+    if value.size != 1:
+        raise ValueError(f"objective must return one number; got {value!r}.")
+    return value.item()

@@ -197,3 +197,15 @@ def test_a_bad_parameter_is_named(params):
     X, y, _ = problem()
     with pytest.raises(ValueError, match=next(iter(params))):
         KELMClassifier(**params).fit(X, y)
+
+
+def test_an_automatic_choice_of_landmarks_can_be_added_to():
+    rows = np.random.default_rng(0).normal(size=(20_100, 2))
+    labels = rows[:, 0] > 0
+    automatic, explicit = (
+        KELMClassifier(solver=solver, n_landmarks=20)
+        .fit(rows, labels)
+        .partial_fit(rows[:500], ~labels[:500])
+        for solver in ("auto", "landmark")
+    )
+    assert_allclose(automatic.dual_coef_, explicit.dual_coef_)

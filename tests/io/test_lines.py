@@ -102,3 +102,9 @@ def test_only_an_unbroken_run_of_bad_lines_stops_the_stream():
     assert len(read("time,a\n" + (odd + 29 * usual) * 2)) == 60
     with pytest.raises(ValueError, match=r"30 lines in a row.*line 32.*decimal="):
         read("time,a\n" + odd + 30 * usual)
+
+
+def test_a_text_stream_is_refused(tmp_path):
+    (path := tmp_path / "live.csv").write_text("flow\n1\n")
+    with path.open() as text, pytest.raises(TypeError, match="binary"):
+        next(read_rows(text))

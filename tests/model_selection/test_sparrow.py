@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import Bounds
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.preprocessing import scale
@@ -107,3 +108,10 @@ def test_every_kind_of_seed_repeats(make):
         for _ in "12"
     )
     assert_allclose(one.history, other.history)
+
+
+def test_scipys_conventions_are_understood():
+    result = sparrow_search(lambda x: (x - 1) ** 2, Bounds([-5], [5]), n_iter=60)
+    assert result.x == pytest.approx([1], abs=0.05)
+    with pytest.raises(ValueError, match="one number"):
+        sparrow_search(np.square, [(0, 1), (0, 1)])
