@@ -20,7 +20,7 @@ from sklearn_tefd import FaultDiagnoser, make_mdpap_mbenn
 
 DATA = {"tep": tep, "wide": wide}
 SIZES = [1000, 10_000, 200_000]
-_REPEAT_BELOW = 1.5  # seconds; longer work gains little from being warm
+_REPEAT_BELOW = 5  # seconds; longer work gains little from being warm
 _HEADER = (
     f"{'feature':<20}{'interface':<11}{'seconds':>9}{'MB':>7}"
     f"{'peer s':>9}{'MB':>7}{'faster':>9}"
