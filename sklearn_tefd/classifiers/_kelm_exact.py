@@ -17,7 +17,7 @@ from sklearn_tefd._utils.lapack import (
 from sklearn_tefd._utils.threads import claim_cores, slices, thread_map
 from sklearn_tefd._utils.typing import Array
 
-HOLD_UP_TO = 1500  # rows whose float64 matrix is cheaper to keep than to recompute
+_HOLD_UP_TO = 1500  # rows whose float64 matrix is cheaper to keep than to recompute
 _TOLERANCE = 1e-10
 _MAX_REFINEMENTS = 8
 _N_PARTIAL_SUMS = 8  # fixed, so that rounding does not depend on the thread count
@@ -27,7 +27,7 @@ def solve_exact(
     tiles: Tiles, ridge: Array, targets: Array, refine: bool = True
 ) -> Array:
     """Return A to float64 accuracy, by way of a float32 factor where that pays."""
-    if (n := len(ridge)) <= HOLD_UP_TO:
+    if (n := len(ridge)) <= _HOLD_UP_TO:
         with claim_cores():
             packed = pack(np.ascontiguousarray(tiles(slice(n), slice(n)), float).T)
         return solve_packed(packed, ridge, targets, refine)

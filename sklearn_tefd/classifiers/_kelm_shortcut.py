@@ -10,10 +10,13 @@ from sklearn.base import clone
 
 from sklearn_tefd._utils.kernels import Kernel, exponent_tiles
 from sklearn_tefd._utils.lapack import pack
+from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array, Data, Estimator
 from sklearn_tefd._utils.validation import validate_new_rows
-from sklearn_tefd.classifiers._kelm_exact import HOLD_UP_TO, solve_packed
+from sklearn_tefd.classifiers._kelm_exact import solve_packed
 from sklearn_tefd.classifiers._kelm_rows import TrainingRows, read_training_rows
+
+_MOST_KEPT_DISTANCES = 2**26  # by all folds together: half a gigabyte per scaling
 
 
 @dataclass
@@ -38,11 +41,16 @@ class KELMShortcut:
         values = (params.get(name) for name in ("C", "gamma"))
         return sum(np.log(v) for v in values if isinstance(v, int | float) and v > 0)
 
-    def prepare(self, X: Data, y: Data, sample_weight: Data = None) -> "KELMFold":
+    def prepare(
+        self, X: Data, y: Data, n_folds: int, sample_weight: Data = None
+    ) -> "KELMFold":
         """Validate a fold's training rows once."""
         template = clone(self.model)
         rows = read_training_rows(template, X, y, sample_weight)
-        return KELMFold(template, _SharedRows(**vars(rows)))
+        room = _MOST_KEPT_DISTANCES / n_folds - len(rows.X) ** 2 / 2
+        if self.model.kernel == "rbf" and room >= 0:
+            return KELMFold(template, _SharedRows(**vars(rows)), room)
+        return KELMFold(template, rows, 0)
 
 
 @dataclass
@@ -54,8 +62,6 @@ class _SharedRows(TrainingRows):
     def _solve(
         self, kernel: Kernel, scaling: str | None, ridge: Array, targets: Array
     ) -> Array:
-        if not _keeps_distances(kernel, len(self.X), len(self.X)):
-            return super()._solve(kernel, scaling, ridge, targets)
         if scaling not in self._exponents:
             X = self.scaled(scaling)
             self._exponents[scaling] = pack(_exponents(X, X).T)
@@ -69,7 +75,9 @@ class KELMFold:
     """Implements the ``PreparedFold`` protocol of the search."""
 
     template: Estimator
-    rows: _SharedRows
+    rows: TrainingRows
+    room: float
+    """How many distances to held-out rows it may keep."""
     _test_exponents: dict[str | None, Array] = field(default_factory=dict)
 
     def fit(self, params: dict[str, Any]) -> Estimator:
@@ -80,26 +88,24 @@ class KELMFold:
 
     def predict_held_out(self, model: Estimator, X: Data) -> Array:
         """Return ``model.predict(X)``, for an X that is the same in every call."""
-        kernel, n_rows = model._kernel(), np.shape(X)[0]
-        if model.solver_ != "exact" or not _keeps_distances(
-            kernel, n_rows, len(model.X_fit_)
-        ):
+        if model.solver_ != "exact" or np.shape(X)[0] * len(model.X_fit_) > self.room:
             return model.predict(X)
         if model.scaling not in self._test_exponents:
             scaled = model._scale(validate_new_rows(model, X))
             self._test_exponents[model.scaling] = _exponents(scaled, model.X_fit_)
-        outputs = (
-            _rbf(self._test_exponents[model.scaling], kernel.gamma) @ model.dual_coef_
+        exponents = self._test_exponents[model.scaling]
+        outputs = np.vstack(
+            [
+                _rbf(exponents[rows], model.gamma_) @ model.dual_coef_
+                for rows in row_blocks(*exponents.shape, 2**18)
+            ]
         )
         return model.classes_[outputs.argmax(axis=1)]
 
 
-def _keeps_distances(kernel: Kernel, n_rows: int, n_columns: int) -> bool:
-    return kernel.function == "rbf" and n_rows * n_columns <= HOLD_UP_TO**2
-
-
 def _exponents(A: Array, B: Array) -> Array:
-    return np.minimum(exponent_tiles(A, B, 1.0)(slice(None), slice(None)), 0)
+    exponents = exponent_tiles(A, B, 1.0)(slice(None), slice(None))
+    return np.minimum(exponents, 0, out=exponents)
 
 
 def _rbf(exponents: Array, gamma: float) -> Array:

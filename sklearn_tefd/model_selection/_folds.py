@@ -112,7 +112,13 @@ class SharedFold(Fold):
     """A fold whose earlier steps, validation and scaling serve every candidate."""
 
     def __init__(
-        self, task: Task, train: Array, test: Array, step: FinalStep, max_samples: int
+        self,
+        task: Task,
+        train: Array,
+        test: Array,
+        step: FinalStep,
+        max_samples: int,
+        n_folds: int,
     ) -> None:
         super().__init__(task, train, test)
         self.step = step
@@ -133,7 +139,7 @@ class SharedFold(Fold):
             X, y = take(X, kept), take(y, kept)
         self.n_rows = len(kept)
         fit_params = step.own(task.take_params(task.fit_params, train[kept]))
-        self.prepared = step.shortcut.prepare(X, y, **fit_params)
+        self.prepared = step.shortcut.prepare(X, y, n_folds, **fit_params)
 
     def _fit(self, params: dict[str, Any]) -> Estimator:
         return self.prepared.fit(self.step.own(params))
@@ -181,7 +187,7 @@ def make_folds(
     folds: list[Fold] = []
     for train, test in splits:
         try:
-            folds.append(SharedFold(task, train, test, step, max_samples))
+            folds.append(SharedFold(task, train, test, step, max_samples, len(splits)))
         except ValueError as error:
             if task.raise_errors:
                 raise

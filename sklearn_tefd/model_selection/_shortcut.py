@@ -32,8 +32,10 @@ class Shortcut(Protocol):
     def roughness(self, params: dict[str, Any]) -> float:
         """Rank candidates of equal score; the lowest wins."""
 
-    def prepare(self, X: Data, y: Data, sample_weight: Data = None) -> PreparedFold:
-        """Do a fold's shared work."""
+    def prepare(
+        self, X: Data, y: Data, n_folds: int, sample_weight: Data = None
+    ) -> PreparedFold:
+        """Do the shared work of one of ``n_folds``, which are all held at once."""
 
 
 @dataclass(frozen=True)

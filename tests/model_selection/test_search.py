@@ -14,6 +14,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_tefd import AVSSASearchCV, BlockedKFold, KELMClassifier
+from sklearn_tefd.classifiers import _kelm_shortcut
 
 X, y = make_classification(120, 6, n_informative=4, flip_y=0.1, random_state=0)
 GROUPS = np.arange(120) // 10
@@ -236,3 +237,9 @@ def test_a_kernel_from_an_earlier_step_is_not_thinned():
 
     model = make_pipeline(ToKernel(), KELMClassifier(kernel="precomputed"))
     assert_same_as_grid_search(AVSSASearchCV(model, n_iter=3, max_samples=40))
+
+
+@pytest.mark.parametrize("n_distances", [0, 25_000])
+def test_folds_with_no_room_for_distances_score_the_same(n_distances, monkeypatch):
+    monkeypatch.setattr(_kelm_shortcut, "_MOST_KEPT_DISTANCES", n_distances)
+    assert_same_as_grid_search(AVSSASearchCV(KELMClassifier(), n_iter=4))
