@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sklearn_tefd._utils.threads import row_blocks
 from sklearn_tefd._utils.typing import Array
 
 
@@ -14,6 +15,12 @@ def ridge_for(n_columns: int, n_rows: int) -> float:
     grows only as the columns approach the rows in number.
     """
     return max(1e-7, 0.5 * min(1.0, n_columns / n_rows) ** 12)
+
+
+def second_moments(Z: Array, rows: Array) -> Array:
+    """Return the mean outer product of some rows, without a copy of them all."""
+    batches = (Z[rows[batch]] for batch in row_blocks(len(rows), Z.shape[1], 2**20))
+    return np.asarray(sum(batch.T @ batch for batch in batches)) / len(rows)
 
 
 def precision_of(moments: Array, ridge: float) -> Array:
@@ -34,6 +41,8 @@ def gap_patterns(missing: Array) -> Iterator[tuple[Array, Array]]:
 def expect_missing(Z: Array, precision: Array) -> Array:
     """Return Z with each missing value inferred from the rest of its row."""
     missing = np.isnan(Z)
+    if not missing.any():
+        return Z
     Z = np.where(missing, 0, Z)
     for rows, gaps in gap_patterns(missing):
         links = precision[gaps]

@@ -97,7 +97,7 @@ class KELMFold:
         outputs = np.vstack(
             [
                 _rbf(exponents[rows], model.gamma_) @ model.dual_coef_
-                for rows in row_blocks(*exponents.shape, 2**18)
+                for rows in row_blocks(len(exponents), len(model.X_fit_), 2**18)
             ]
         )
         return model.classes_[outputs.argmax(axis=1)]

@@ -108,14 +108,14 @@ class KernelPCAMonitor(BaseSubspaceMonitor):
         self.drift_half_life = drift_half_life
         self.max_drift = max_drift
 
-    def _fit_subspace(self, Z: Array) -> Subspace:
+    def _fit_subspace(self, Z: Array, rows: Array) -> Subspace:
         self.gamma_ = 1 / (8 * Z.shape[1]) if self.gamma is None else self.gamma
         check_real(self.gamma_, "gamma")
-        rows = spread(Z, check_max_samples(self.max_samples, 2))
-        n = len(rows)
+        basis = Z[spread(rows, check_max_samples(self.max_samples, 2))]
+        n = len(basis)
         check_memory(40 * n**2, f"Kernel PCA of {n:,} rows", "Lower max_samples.")
 
-        gram = Kernel("rbf", self.gamma_).tiles(rows, rows)(slice(n), slice(n))
+        gram = Kernel("rbf", self.gamma_).tiles(basis, basis)(slice(n), slice(n))
         means = gram.mean(axis=0)
         values, vectors = np.linalg.eigh(gram - means - means[:, None] + means.mean())
         values, vectors = values[::-1], vectors[:, ::-1]
@@ -124,7 +124,7 @@ class KernelPCAMonitor(BaseSubspaceMonitor):
         # A last column gives the mean kernel value in the same product.
         coef = np.column_stack([coef - coef.mean(axis=0), np.full(n, 1 / n)])
         return {
-            "rows": rows,
+            "rows": basis,
             "coef": coef,
             "centre": means @ coef,
             "variances": values[:n_kept] / max(1, n - 1),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sklearn_tefd._utils.gaussian import second_moments
 from sklearn_tefd._utils.typing import Array
 from sklearn_tefd.monitoring._static import (
     BaseSubspaceMonitor,
@@ -90,12 +91,14 @@ class PCAMonitor(BaseSubspaceMonitor):
         self.drift_half_life = drift_half_life
         self.max_drift = max_drift
 
-    def _fit_subspace(self, Z: Array) -> Subspace:
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(Z.T)))
+    def _fit_subspace(self, Z: Array, rows: Array) -> Subspace:
+        centre = np.bincount(rows, minlength=len(Z)) @ Z / len(rows)
+        scatter = second_moments(Z, rows) - np.outer(centre, centre)
+        variances, axes = np.linalg.eigh(scatter * (len(rows) / (len(rows) - 1)))
         variances, axes = variances[::-1], axes.T[::-1]
         n_kept = count_components(variances, variances.sum(), self.n_components)
         return {
-            "centre": Z.mean(axis=0),
+            "centre": centre,
             "components": axes[:n_kept].copy(),
             "variances": variances[:n_kept].copy(),
         }

@@ -6,11 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sklearn_tefd._utils.gaussian import expect_missing, precision_of, ridge_for
+from sklearn_tefd._utils.gaussian import (
+    expect_missing,
+    precision_of,
+    ridge_for,
+    second_moments,
+)
 from sklearn_tefd._utils.history import History
 from sklearn_tefd._utils.memory import check_memory
 from sklearn_tefd._utils.normal import held_out_blocks, standardise
-from sklearn_tefd._utils.threads import row_blocks
+from sklearn_tefd._utils.threads import row_blocks, thread_map
 from sklearn_tefd._utils.typing import Array, State
 from sklearn_tefd._utils.validation import check_count, check_option, check_real
 from sklearn_tefd.monitoring._evidence import Evidence, Gauge
@@ -38,8 +43,8 @@ class BaseSubspaceMonitor(BaseMonitor):
     statistic: str
 
     @abstractmethod
-    def _fit_subspace(self, Z: Array) -> Subspace:
-        """Find the subspace of standardised rows, with its ``variances``."""
+    def _fit_subspace(self, Z: Array, rows: Array) -> Subspace:
+        """Find the subspace of some standardised rows, with its ``variances``."""
 
     @abstractmethod
     def _distances(self, subspace: Subspace, Z: Array) -> Array:
@@ -61,25 +66,25 @@ class BaseSubspaceMonitor(BaseMonitor):
         self.statistic_names_ = [("t2", "spe")[column] for column in columns]
 
         width = int(np.count_nonzero(self.deviation_))
-        check_memory(64 * width**2, f"Monitoring {width:,} sensors", "Use fewer.")
+        check_memory(96 * width**2, f"Monitoring {width:,} sensors", "Use fewer.")
         Z = self._standardise(history.X)
-        complete = Z[~np.isnan(Z).any(axis=1)]
-        self.precision_ = precision_of(
-            complete.T @ complete / len(complete), ridge_for(Z.shape[1], len(complete))
-        )
-        del complete
+        complete = np.flatnonzero(~np.isnan(Z).any(axis=1))
+        ridge = ridge_for(width, len(complete))
+        self.precision_ = precision_of(second_moments(Z, complete), ridge)
         Z = expect_missing(Z, self.precision_)
-        self.subspace_ = self._fit_subspace(Z)
-        self.n_components_ = len(self.subspace_["variances"])
-
         blocks, statistics = held_out_blocks(history.normal), np.empty((len(Z), 2))
-        for block in range(blocks.max() + 1):
-            subspace = self._fit_subspace(Z[blocks != block])
+
+        def fit_without(block: int) -> Subspace:
+            subspace = self._fit_subspace(Z, np.flatnonzero(blocks != block))
             held_out = np.flatnonzero(blocks == block)
-            for rows in row_blocks(len(held_out), Z.shape[1]):
-                statistics[held_out[rows]] = self._distances(
-                    subspace, Z[held_out[rows]]
-                )
+            for batch in row_blocks(len(held_out), width):
+                rows = held_out[batch]
+                statistics[rows] = self._distances(subspace, Z[rows])
+            return subspace
+
+        # No row is in block -1, so the first fit has them all.
+        self.subspace_ = thread_map(fit_without, range(-1, blocks.max() + 1))[0]
+        self.n_components_ = len(self.subspace_["variances"])
         return statistics[:, columns]
 
     def _standardise(self, X: Array) -> Array:
