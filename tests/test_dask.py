@@ -187,7 +187,7 @@ def test_search_inside_a_job_stays_on_its_worker(client):
     model, before = search("shared", n_iter=4), n_tasks(client)
     with dask():
         found = cross_val_score(model, X, y, cv=3, n_jobs=-1)
-    assert 0 < n_tasks(client) - before < 4 * 3  # the jobs of one inner search
+    assert 0 < n_tasks(client) - before <= 3
     assert_array_equal(found, cross_val_score(model, X, y, cv=3))
 
 

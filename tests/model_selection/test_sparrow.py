@@ -30,7 +30,7 @@ def test_beats_random_search_off_the_centre_and_the_diagonal(optimum):
         return ((points - optimum) ** 2).sum(axis=-1)
 
     box = [(0, 1)] * len(optimum)
-    ours = [sparrow_search(bowl, box, n_iter=80, random_state=s).fun for s in range(15)]
+    ours = [sparrow_search(bowl, box, n_iter=80, random_state=s).fun for s in range(40)]
     random = bowl(np.random.default_rng(0).random((400, 80, len(box)))).min(axis=1)
     assert np.median(ours) < np.median(random) / 1.5
 
