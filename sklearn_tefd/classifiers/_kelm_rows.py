@@ -1,7 +1,6 @@
 """A KELM's validated training rows, and what its candidates can share about them."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -49,17 +48,14 @@ class TrainingRows:
 
     def solve(self, kernel: Kernel, scaling: str | None, C: float) -> Array:
         """Return the exact coefficients, a column per class."""
-        solution = self._solve(kernel, scaling, 1 / (C * self.weights), self._goals)
-        return np.hstack([-solution, solution]) if len(self.classes) == 2 else solution
+        ridge, targets = 1 / (C * self.weights), self.targets()
+        if len(self.classes) == 2:  # the two columns are opposites
+            return self._solve(kernel, scaling, ridge, targets[:, 1:]) * [-1, 1]
+        return self._solve(kernel, scaling, ridge, targets)
 
     def scale_gamma(self, name: str | None) -> float:
         """Return what ``gamma="scale"`` means under the named scaling."""
         return scale_gamma(self.X, self.weights, *self.scaling(name))
-
-    @cached_property
-    def _goals(self) -> Array:
-        """The targets to solve for. Those of two classes are opposites."""
-        return self.targets()[:, int(len(self.classes) == 2) :].copy()
 
     def _solve(
         self, kernel: Kernel, scaling: str | None, ridge: Array, targets: Array

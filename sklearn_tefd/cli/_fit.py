@@ -3,14 +3,12 @@
 import re
 import warnings
 from argparse import Namespace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from sklearn_tefd._utils import words
-from sklearn_tefd._utils.words import SECONDS_PER_DAY
 from sklearn_tefd.cli._flags import MODEL_OPTIONS, options_from
 from sklearn_tefd.cli._history import doubts_about
 from sklearn_tefd.cli._inputs import read_files
@@ -51,7 +49,7 @@ def run(arguments: Namespace) -> None:
     if model.held_out_report_ is None:
         _print_trial(model, X, step)
     else:
-        print(_expectations(model, step))
+        print(_expectations(model.held_out_report_, model.false_alarm_rate, step))
 
 
 def _matching(patterns: list[str], names: list[str]) -> list[str]:
@@ -98,15 +96,14 @@ def _print_trial(model: FaultDiagnoser, X: pd.DataFrame, step: float) -> None:
         )
 
 
-def _expectations(model: FaultDiagnoser, step: float) -> str:
-    report: Any = model.held_out_report_
+def _expectations(report: pd.DataFrame, budget: float, step: float) -> str:
     rate = report["false_alarm_rate"].iloc[0]
     lines = [
         "Estimated on training rows that were held out:\n",
         fault_table(report, step),
         f"\nFalse alarms on {_burden(rate, step)}.",
     ]
-    if rate > model.false_alarm_rate:
+    if rate > budget:
         lines.append(
             "Unlike the budget, that counts the rows just before and after events."
         )
@@ -120,6 +117,6 @@ def _burden(rate: float, seconds_per_row: float) -> str:
     share = f"{100 * rate:.3g}% of normal rows"
     if np.isnan(seconds_per_row):
         return f"{share}: about {words.number(1000 * rate)} in every 1,000"
-    n_rows = rate * SECONDS_PER_DAY / seconds_per_row
+    n_rows = rate * words.SECONDS_PER_DAY / seconds_per_row
     span = words.duration(n_rows, n_rows * seconds_per_row)
     return f"{share}: about {words.count(n_rows, 'row')}, or {span}, a day"

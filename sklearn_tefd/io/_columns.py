@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sklearn_tefd._utils.typing import Array
 from sklearn_tefd.io._cells import CellError, Numbers, Times
-from sklearn_tefd.io._tables import Table, as_text
+from sklearn_tefd.io._tables import Table, as_text, distinct_texts
 
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
@@ -104,8 +104,7 @@ def to_numbers(
     odd = ~np.isfinite(values)
     if not odd.any():
         return values, {}
-    encoded = as_text(cells.filter(odd).combine_chunks()).dictionary_encode()
-    texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    texts, codes = distinct_texts(as_text(cells.filter(odd)))
     with pointing_at(table, [column]):
         readings = np.array([numbers.read(text) for text in texts])
     values = np.require(values, requirements="W")
@@ -115,11 +114,10 @@ def to_numbers(
 
 
 def _read_distinct(cells: pa.ChunkedArray, times: Times) -> pd.DatetimeIndex:
-    encoded = cells.combine_chunks().dictionary_encode()
-    texts = encoded.dictionary.to_pylist()
+    texts, codes = distinct_texts(cells)
     times.settle(texts)
     distinct = pd.DatetimeIndex([times.read(text) for text in texts]).as_unit("us")
-    return distinct[encoded.indices.to_numpy()]
+    return distinct[codes]
 
 
 def _read_halves(cells: pa.ChunkedArray, times: Times) -> pd.DatetimeIndex:

@@ -16,7 +16,7 @@ from sklearn_tefd.io._cells import Numbers, Times, fold, kind_of, to_name
 from sklearn_tefd.io._columns import settle_decimal, to_numbers, to_times
 from sklearn_tefd.io._layout import Options, Roles, find_roles
 from sklearn_tefd.io._summary import FileSummary, ReadSummary
-from sklearn_tefd.io._tables import SKIP_HINT, Table, read_table
+from sklearn_tefd.io._tables import SKIP_HINT, Table, distinct_texts, read_table
 
 
 @contextmanager
@@ -43,10 +43,9 @@ def _check_quotes(table: Table, column: int, texts: list[str]) -> None:
 
 def read_text(table: Table, column: int) -> Array:
     """Return a column's cells, which share one string for each distinct text."""
-    encoded = table.text(column).combine_chunks().dictionary_encode()
-    texts = encoded.dictionary.to_pylist()
+    texts, codes = distinct_texts(table.text(column))
     _check_quotes(table, column, texts)
-    return np.array(texts, dtype=object)[encoded.indices.to_numpy()]
+    return np.array(texts, dtype=object)[codes]
 
 
 def _read_tags(

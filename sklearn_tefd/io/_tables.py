@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from sklearn_tefd._utils.typing import Array
 from sklearn_tefd.io._layout import (
     HEAD_ROWS,
     Header,
@@ -75,6 +76,12 @@ def as_text(column: Any) -> Any:
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us", column.type.tz and "UTC"), safe=False)
     return pc.ascii_trim_whitespace(column.cast(pa.string()).fill_null(""))
+
+
+def distinct_texts(cells: pa.ChunkedArray) -> tuple[list[str], Array]:
+    """Return each different text once, and each cell's position among them."""
+    encoded = cells.combine_chunks().dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
 def read_table(path: Path, options: Options) -> Table:

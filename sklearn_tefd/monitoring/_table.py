@@ -30,6 +30,6 @@ def as_frame(
 ) -> pd.DataFrame:
     """Return the diagnosis with labels for its codes, in a type that can be missing."""
     labels = pd.array(np.append(classes, classes[:1]))
-    labels[-1] = None  # what the code -1 picks
+    labels[-1] = None  # what the code -1 picks, sooner than take(allow_fill=True)
     named = {name: labels[columns[name]] for name in LABEL_COLUMNS}
     return pd.DataFrame(columns | named, index, copy=False)
